@@ -1,0 +1,10 @@
+#!/usr/bin/env node
+import { dispatch } from "./dispatch.ts";
+
+// A reader such as `head` may close the pipe early, which is no failure of ours.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+const io = { stdout: process.stdout, stderr: process.stderr, env: process.env, cwd: process.cwd() };
+process.exitCode = await dispatch(process.argv.slice(2), io);

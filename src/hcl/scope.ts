@@ -1,0 +1,24 @@
+import type { Source, Span } from "./source.ts";
+import type { Value } from "./value.ts";
+
+/** The machine that the engine runs on, as the file and path functions see it. Paths are as the user wrote them. */
+export interface Surroundings {
+  /** Absolute, with forward slashes, such as `C:/work/app` on Windows. */
+  readonly workingDirectory: string;
+  /** In the machine's own spelling, such as `C:\Users\user`. */
+  readonly home: string;
+  readonly windows: boolean;
+  /** `undefined` from any of these means that it cannot be known from here. */
+  kindOf(path: string): "file" | "directory" | "other" | "missing" | undefined;
+  /** Both throw an EvaluationError for a missing file, and a LimitError for a device or a huge file. */
+  readBytes(path: string): Uint8Array | undefined;
+  readText(path: string): Source | undefined;
+  /** The names in a directory. */
+  list(path: string): readonly string[] | undefined;
+}
+
+export interface Scope {
+  /** The value of a root name such as `var`, `each` or a resource type, or `undefined` if there is none. */
+  lookup(name: string, span: Span): Value | undefined;
+  readonly surroundings: Surroundings;
+}
