@@ -1,0 +1,153 @@
+// An operation is defined once, here in these terms. The library, the CLI, the provider and the reference pages all
+// derive from the definition. The provider loads every definition at each start, so a definition's file imports only
+// zod (as `import * as z`, which bundles small) and reaches ssh2, node:https and the like by `await import()` in `run`.
+import * as z from "zod";
+import type { Pool } from "../ssh/pool.ts";
+import { parseDuration } from "../support/duration.ts";
+import type { OperationError } from "../support/errors.ts";
+
+/** What the derived interfaces need to know about a field. On an object, a trait covers all that it holds. */
+export interface Traits {
+  /** Kept out of logs and errors, and sensitive in Terraform. The CLI reads a secret string from `SLIPWAY_NAME`. */
+  readonly secret?: true;
+  /** In Terraform it is set in the provider block, at the same path, and so never reaches state. */
+  readonly credential?: true;
+  /** A resource also takes it as `NAME_wo`, with `NAME_wo_version`. For a credential that is its only form there. */
+  readonly writeOnly?: true;
+  /** Changing it runs nothing again: a timeout, or the commands for destroy. */
+  readonly rerun?: false;
+  /** One of the top-level objects of which exactly one must be given. Each is a subcommand: `slipway wait tcp`. */
+  readonly variant?: true;
+  /** Only a resource has a use for it, so the CLI and the library's reference leave it out. */
+  readonly resourceOnly?: true;
+  /** `false` keeps it off the command line. Otherwise `hostKey` is `--host-key`, and `bastion.hostKey` is `--bastion-host-key`. */
+  readonly cli?: false | CliTraits;
+}
+
+export interface CliTraits {
+  /** The flag's name without dashes, if not the field's. */
+  readonly flag?: string;
+  readonly short?: string;
+  /** What the help calls the value, such as `FILE` or `USER@HOST[:PORT]`. */
+  readonly value?: string;
+  /**
+   * Not a flag. `one` takes the next argument, in the order of the schema. `each` takes all that the others leave,
+   * and the operation runs for each of them in parallel. `rest` takes the words after `--`, joined by spaces.
+   */
+  readonly positional?: "one" | "each" | "rest";
+  /**
+   * Turns one argument into the field's value, or throws an `Error` that says what is wrong with it. For an object
+   * it gives some of the fields, and flags give the others. For a list it gives one item, and for a map an object of entries.
+   */
+  readonly parse?: (text: string) => unknown;
+}
+
+export const traitsRegistry = z.registry<Traits>();
+
+/**
+ * Describes a field, as the outermost call: `field(z.int().default(22), "The port.")`. Names are camelCase; Terraform
+ * gets snake_case. Use strings, numbers, booleans, enums, arrays, records and `z.strictObject`, with `.optional()`,
+ * `.default()` and `.refine()`. Unions and transforms have no form in Terraform.
+ */
+export function field<T extends z.ZodType>(schema: T, description: string, traits: Traits = {}): T {
+  const described = schema.describe(description);
+  traitsRegistry.add<z.ZodType>(described, traits);
+  return described;
+}
+
+/** Timers overflow at 24 days. */
+const longestDuration = 7 * 24 * 3_600_000;
+
+/** Text such as `90s`. It stays text; `milliseconds` reads it. */
+export const duration = z.string().refine((text) => milliseconds(text) > 0 && milliseconds(text) <= longestDuration, {
+  error: "must be a duration with a unit, such as 90s or 5m, above zero and at most 168h",
+});
+
+export function milliseconds(validDuration: string): number {
+  return parseDuration(validDuration) ?? 0;
+}
+
+/** Every input has this as `timeout`. The session turns it into the deadline of `context.signal`. */
+export function timeoutField(fallback: string): z.ZodDefault<z.ZodString> {
+  return field(duration.default(fallback), "How long it may take in all, such as `90s` or `5m`.", {
+    rerun: false,
+    cli: { value: "DURATION" },
+  });
+}
+
+export type OperationEvent =
+  /** A step has begun, or something is worth a line: `rebooting`. */
+  | { readonly type: "status"; readonly message: string }
+  /** Something that the user should see even when all goes well, such as a host key recorded at first contact. */
+  | { readonly type: "notice"; readonly message: string }
+  /** An attempt failed and another will follow. Send every one: listeners drop repeats. */
+  | { readonly type: "waiting"; readonly error: OperationError }
+  /** Bytes from a remote command, as they come. */
+  | { readonly type: "output"; readonly stream: "stdout" | "stderr"; readonly data: Uint8Array }
+  /** Bytes sent so far, of all files together. */
+  | { readonly type: "transfer"; readonly sent: number; readonly total: number };
+
+/** For `output`, a promise means that the reader is behind: pause the stream until it settles. */
+export type Listener = (event: OperationEvent) => unknown;
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Context {
+  /**
+   * Aborts at the input's `timeout` or on cancellation, with a `Stopped` as its reason. Clean up within 3 s, then throw
+   * `stoppedAt(signal, ...)`, as `retry` does. After that the session gives up on the operation.
+   */
+  readonly signal: AbortSignal;
+  readonly emit: Listener;
+  /** Use these two and not `process`: for HOME, SSH_AUTH_SOCK and proxies, and for relative paths. */
+  readonly env: Environment;
+  readonly cwd: string;
+  /** Where host keys seen at first contact are kept: the user's known_hosts, or (the provider) the output, in state. */
+  readonly hostKeys: "known_hosts" | "output";
+  /** The connections that all operations of a session share. The first call loads ssh2. */
+  readonly ssh: () => Promise<Pool>;
+}
+
+export interface ResourceContext<Output> extends Context {
+  /** The output in state, when a resource runs again, is read or is removed. */
+  readonly prior?: Output;
+}
+
+/** The input of every operation has a `timeout`. */
+export type InputSchema = z.ZodObject & z.ZodType<{ timeout: string }>;
+
+/** How an operation lives as a Terraform resource. Without hooks, refresh and destroy do nothing. */
+export interface Lifecycle<Input, Output> {
+  /** The resource's name after `slipway_`, if not the operation's: `file` for `upload`. */
+  readonly name?: string;
+  /** It changes nothing, so it is a data source too. */
+  readonly dataSource?: true;
+  /** Whether what `run` made is still so. If that cannot be told, throw: state then stays as it was, with a warning. */
+  read?(input: Input, context: ResourceContext<Output>): Promise<"same" | "changed" | "gone">;
+  /** At destroy. Write-only fields are absent here, as in `read`. */
+  remove?(input: Input, context: ResourceContext<Output>): Promise<void>;
+}
+
+export interface Operation<I extends InputSchema = InputSchema, O extends z.ZodObject = z.ZodObject> {
+  /** The CLI's command, and the resource's name after `slipway_`. */
+  readonly name: string;
+  /** One line, with no full stop. */
+  readonly summary: string;
+  /** Paragraphs for the help and the reference page. */
+  readonly description?: string;
+  /** Command lines for the same, which a test parses. */
+  readonly examples?: readonly string[];
+  readonly input: I;
+  readonly output: O;
+  /** Throws an `OperationError` for all that is not a bug. */
+  run(input: z.output<I>, context: ResourceContext<z.output<O>>): Promise<z.output<O>>;
+  /** The CLI's closing line: `uploaded 3 files`. Without it, success is silent. */
+  report?(output: z.output<O>): string;
+  readonly resource?: Lifecycle<z.output<I>, z.output<O>>;
+}
+
+export function defineOperation<I extends InputSchema, O extends z.ZodObject>(
+  operation: Operation<I, O>,
+): Operation<I, O> {
+  return operation;
+}

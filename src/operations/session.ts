@@ -1,0 +1,101 @@
+import { setMaxListeners } from "node:events";
+import type * as z from "zod";
+import type { Pool } from "../ssh/pool.ts";
+import { type Failure, OperationError, Stopped, stoppedAt } from "../support/errors.ts";
+import {
+  type Context,
+  type Environment,
+  type InputSchema,
+  type Listener,
+  milliseconds,
+  type Operation,
+  type ResourceContext,
+} from "./define.ts";
+import { parseInput } from "./input.ts";
+
+export interface SessionOptions {
+  /** In place of `process.env`. */
+  readonly env?: Environment;
+  /** In place of `process.cwd()`. */
+  readonly cwd?: string;
+  readonly hostKeys?: Context["hostKeys"];
+}
+
+export interface CallOptions<Output = never> {
+  /** Cancels the operation. */
+  readonly signal?: AbortSignal;
+  readonly onEvent?: Listener;
+  readonly prior?: Output;
+}
+
+/** Milliseconds that an operation gets to clean up after its signal aborts. */
+const grace = 4000;
+
+const unfinished: Failure = {
+  layer: "operation",
+  seen: "it had not finished",
+  next: "It is safe to run again. If it needs more time, allow a longer timeout.",
+};
+
+/** Runs operations under their deadlines, over shared connections. */
+export class Session {
+  readonly #options: SessionOptions;
+  #pool: Promise<Pool> | undefined;
+
+  constructor(options: SessionOptions = {}) {
+    this.#options = options;
+  }
+
+  /** Checks the input, then runs the operation. */
+  async execute<I extends InputSchema, O extends z.ZodObject>(
+    operation: Operation<I, O>,
+    input: unknown,
+    options: CallOptions<z.output<O>> = {},
+  ): Promise<z.output<O>> {
+    const parsed = parseInput(operation.input, input);
+    return this.within(parsed.timeout, options, (context) => operation.run(parsed, context));
+  }
+
+  /** Gives `work`, such as a resource's `read` or `remove`, a context. It ends soon after the timeout, whatever `work` does. */
+  async within<T, Output>(
+    timeout: string,
+    { signal: cancel, onEvent, prior }: CallOptions<Output>,
+    work: (context: ResourceContext<Output>) => Promise<T>,
+  ): Promise<T> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    setMaxListeners(0, signal);
+    const interrupt = (): void => controller.abort(new Stopped());
+    const limit = milliseconds(timeout);
+    const timers = [setTimeout(() => controller.abort(new Stopped(limit)), limit)];
+    const abandoned = new Promise<never>((_, reject) => {
+      signal.addEventListener("abort", () => timers.push(setTimeout(reject, grace, signal.reason)));
+    });
+    cancel?.addEventListener("abort", interrupt);
+    try {
+      if (cancel?.aborted) interrupt();
+      signal.throwIfAborted();
+      const { env = process.env, cwd = process.cwd(), hostKeys = "known_hosts" } = this.#options;
+      const emit = onEvent ?? (() => {});
+      return await Promise.race([work({ signal, emit, env, cwd, hostKeys, prior, ssh: () => this.#ssh() }), abandoned]);
+    } catch (error) {
+      if (!signal.aborted || error instanceof OperationError) throw error;
+      throw stoppedAt(signal, { ...unfinished, cause: error });
+    } finally {
+      cancel?.removeEventListener("abort", interrupt);
+      for (const timer of timers) clearTimeout(timer);
+    }
+  }
+
+  /** Ends the connections, so that the process can exit. */
+  async close(): Promise<void> {
+    const pool = this.#pool;
+    this.#pool = undefined;
+    await (await pool)?.close();
+  }
+
+  #ssh(): Promise<Pool> {
+    this.#pool ??= import("../ssh/pool.ts").then(({ Pool }) => new Pool());
+    return this.#pool;
+  }
+}
