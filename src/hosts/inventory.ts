@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import type { Machine, Program } from "../shell/machine.ts";
+import type { Host } from "./host.ts";
+import { fileNames, pathKey, programName } from "./names.ts";
+
+export type Traits = Omit<Program, "name">;
+/** Every program in one folder, by file name. */
+export type Folder = Readonly<Record<string, Traits>>;
+export type Presence = "file" | "directory" | "missing";
+
+/** A machine as data: the form of both a profile and a saved host file. */
+export interface Inventory
+  extends Pick<
+    Host,
+    "os" | "architecture" | "home" | "isRoot" | "caseSensitive" | "packageManager" | "pathDirectories"
+  > {
+  /** PATHEXT in lower case, and empty except on Windows. */
+  readonly extensions: readonly string[];
+  /** The names of the environment variables that are set. */
+  readonly variables: readonly string[];
+  /** Folders that are links to others, as /bin is to /usr/bin. */
+  readonly links: Readonly<Record<string, string>>;
+  /** What is known of paths that are not programs. Whatever is under a missing path is missing too. */
+  readonly paths: Readonly<Record<string, Presence>>;
+  readonly folders: Readonly<Record<string, Folder>>;
+}
+
+export function hostFromInventory(name: string, description: string, inventory: Inventory): Host {
+  const { extensions, variables, links, paths, folders, ...facts } = inventory;
+  const key = (path: string): string => pathKey(path, inventory);
+  const byKey = <T>(record: Readonly<Record<string, T>>): Map<string, T> =>
+    new Map(Object.entries(record).map(([path, value]) => [key(path), value]));
+  const presence = byKey(paths);
+  const listings = new Map([...byKey(folders)].map(([folder, listing]) => [folder, byKey(listing)]));
+  for (const [link, target] of byKey(links)) listings.set(link, listings.get(key(target)) ?? new Map());
+  const variableKey = (variable: string): string => (facts.os === "windows" ? variable.toUpperCase() : variable);
+  const variableKeys = new Set(variables.map(variableKey));
+
+  function programIn(folder: string, command: string): Program | undefined {
+    for (const file of fileNames(command, extensions)) {
+      const traits = listings.get(folder)?.get(file);
+      if (traits) return { name: programName(file, extensions), ...traits };
+    }
+    return undefined;
+  }
+
+  function isUnderMissing(path: string): boolean {
+    const parent = posix.dirname(path);
+    return parent !== path && (presence.get(parent) === "missing" || isUnderMissing(parent));
+  }
+
+  function atPath(given: string): ReturnType<Machine["atPath"]> {
+    const path = key(given);
+    const folder = posix.dirname(path);
+    const known = programIn(folder, posix.basename(path)) ?? presence.get(path);
+    if (known) return known;
+    if (listings.has(path)) return "directory";
+    // Windows keeps libraries, data and more folders beside its programs.
+    const couldBeProgram = extensions.length === 0 || extensions.includes(posix.extname(path));
+    return (listings.has(folder) && couldBeProgram) || isUnderMissing(path) ? "missing" : "unknown";
+  }
+
+  const searched = facts.pathDirectories.map(key);
+  return {
+    ...facts,
+    name,
+    description,
+    isLocal: false,
+    onPath(command) {
+      if (command.includes("/")) return undefined;
+      const wanted = key(command);
+      return searched.map((folder) => programIn(folder, wanted)).find((program) => program !== undefined);
+    },
+    atPath,
+    setsVariable: (variable) => variableKeys.has(variableKey(variable)),
+  };
+}
