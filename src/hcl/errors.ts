@@ -17,3 +17,9 @@ export class EvaluationError extends HclError {}
 
 /** Input past a stated limit. It ends the check. */
 export class LimitError extends HclError {}
+
+/** Gives a place to an error that has none yet, and returns it to be thrown again. */
+export function locate(error: unknown, span: Span): unknown {
+  if (error instanceof HclError) error.span ??= span;
+  return error;
+}

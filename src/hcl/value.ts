@@ -115,3 +115,10 @@ export function knownText(value: Value): string | undefined {
   }
   return text;
 }
+
+/** The known text of a string, with nothing for its other parts. */
+export function textOf(value: StringValue): string {
+  let text = "";
+  for (const part of value.parts) if (part.kind === "text") text += part.text;
+  return text;
+}

@@ -1,0 +1,14 @@
+import type { Surroundings } from "./scope.ts";
+import type { Source, Span } from "./source.ts";
+import type { Value } from "./value.ts";
+
+export interface Call {
+  readonly name: string;
+  readonly span: Span;
+  readonly surroundings: Surroundings;
+  /** Evaluates a template that sees these variables and no others. */
+  renderTemplate(source: Source, variables: ReadonlyMap<string, Value>): Value;
+}
+
+/** No argument is itself a choice, though one may hold choices. Unknowns and marks are the function's to handle. */
+export type Builtin = (args: readonly Value[], call: Call) => Value;

@@ -1,0 +1,97 @@
+import { attempt, distribute } from "./choices.ts";
+import { EvaluationError } from "./errors.ts";
+import { derived } from "./identity.ts";
+import { spend } from "./limits.ts";
+import { inherit } from "./marks.ts";
+import { setOf } from "./order.ts";
+import { mismatch, toBool, toNumber, toStringValue } from "./primitives.ts";
+import type { AttributeType, Type } from "./types.ts";
+import { unify } from "./unify.ts";
+import { list, type ObjectValue, type OpenValue, object, type Value } from "./value.ts";
+
+export { toBool, toNumber, toStringValue, unify };
+
+/** Converts as the engines do for a variable's type, filling in the defaults of `optional`. Null stays null. */
+export function convert(value: Value, type: Type): Value {
+  spend(1);
+  if (type.kind === "any" || value.kind === "null" || value.kind === "unknown") return value;
+  if (value.kind === "choice") return distribute([value], ([branch]) => convert(branch, type));
+  switch (type.kind) {
+    case "string":
+      return toStringValue(value);
+    case "number":
+      return toNumber(value);
+    case "bool":
+      return toBool(value);
+    case "list":
+    case "set": {
+      if (value.kind === "open") return derived(`to${type.kind}`, [value]);
+      if (value.kind !== "list") throw mismatch(`a ${type.kind}`, value);
+      const items = convertMembers(value.items, type.element);
+      return inherit(type.kind === "set" ? setOf(items) : list(items, "list"), value.sensitive);
+    }
+    case "tuple": {
+      if (value.kind !== "list") throw mismatch("a tuple", value);
+      if (value.items.length !== type.elements.length) {
+        throw new EvaluationError(`Expected a tuple of exactly ${type.elements.length} items.`);
+      }
+      const items = value.items.map((item, index) => convert(item, type.elements[index] as Type));
+      return inherit(list(items), value.sensitive);
+    }
+    case "map": {
+      if (value.kind === "open") return { ...value, get: (name, span) => convert(value.get(name, span), type.element) };
+      if (value.kind !== "object") throw mismatch("a map", value);
+      const members = convertMembers([...value.entries.values()], type.element);
+      const entries = new Map([...value.entries.keys()].map((key, index) => [key, members[index] as Value]));
+      return inherit(object(entries, "map"), value.sensitive);
+    }
+    case "object":
+      if (value.kind === "open") return convertOpen(value, type.attributes);
+      if (value.kind !== "object") throw mismatch("an object", value);
+      return convertObject(value, type.attributes);
+  }
+}
+
+function holdsAny(type: Type): boolean {
+  if ("element" in type) return holdsAny(type.element);
+  if (type.kind === "tuple") return type.elements.some(holdsAny);
+  if (type.kind === "object") return [...type.attributes.values()].some((attribute) => holdsAny(attribute.type));
+  return type.kind === "any";
+}
+
+function convertMembers(members: readonly Value[], type: Type): Value[] {
+  const converted = members.map((member) => convert(member, type));
+  return holdsAny(type) ? unify(converted) : converted;
+}
+
+function convertAttribute(name: string, value: Value | undefined, { type, fallback }: AttributeType): Value {
+  if (fallback && (!value || value.kind === "null")) return fallback;
+  if (!value) throw new EvaluationError(`The attribute "${name}" is required.`);
+  if (value.kind === "choice")
+    return distribute([value], ([branch]) => convertAttribute(name, branch, { type, fallback }));
+  const converted = attempt(() => convert(value, type));
+  if (converted instanceof EvaluationError)
+    throw new EvaluationError(`In "${name}": ${converted.message}`, converted.span);
+  return converted;
+}
+
+function convertObject(value: ObjectValue, attributes: ReadonlyMap<string, AttributeType>): Value {
+  const entries = new Map<string, Value>();
+  spend(attributes.size);
+  for (const [name, attribute] of attributes) {
+    entries.set(name, convertAttribute(name, value.entries.get(name), attribute));
+  }
+  return inherit(object(entries), value.sensitive);
+}
+
+function convertOpen(value: OpenValue, attributes: ReadonlyMap<string, AttributeType>): OpenValue {
+  return {
+    ...value,
+    get(name, span) {
+      const attribute = attributes.get(name);
+      if (!attribute) throw new EvaluationError(`This object has no attribute "${name}".`, span);
+      const found = attribute.fallback ? attempt(() => value.get(name, span)) : value.get(name, span);
+      return convertAttribute(name, found instanceof EvaluationError ? undefined : found, attribute);
+    },
+  };
+}

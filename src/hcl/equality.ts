@@ -1,0 +1,88 @@
+import { spend } from "./limits.ts";
+import { firstUnknown } from "./marks.ts";
+import {
+  knownText,
+  type ListValue,
+  type ObjectValue,
+  type Part,
+  type StringValue,
+  textOf,
+  type Value,
+} from "./value.ts";
+
+/** `==` as the engines have it, where a tuple never equals a list. `undefined` means that it cannot be known. */
+export function equals(a: Value, b: Value): boolean | undefined {
+  spend(1);
+  if (a.kind === "choice") {
+    const outcome = equals(a.whenTrue, b);
+    return outcome !== undefined && outcome === equals(a.whenFalse, b) ? outcome : undefined;
+  }
+  if (b.kind === "choice") return equals(b, a);
+  if (a.kind === "unknown" || b.kind === "unknown") {
+    const same = a.kind === "unknown" && b.kind === "unknown" && a.identity !== undefined && a.identity === b.identity;
+    return same || undefined;
+  }
+  if (a.kind === "open" || b.kind === "open") {
+    if (a === b) return true;
+    return [a, b].every(({ kind }) => kind === "open" || kind === "object") ? undefined : false;
+  }
+  switch (a.kind) {
+    case "null":
+      return b.kind === "null";
+    case "bool":
+    case "number":
+      return b.kind === a.kind && a.value === b.value;
+    case "string":
+      return b.kind === "string" && stringsEqual(a, b);
+    case "list":
+      return b.kind === "list" && a.flavor === b.flavor && listsEqual(a, b);
+    case "object":
+      return b.kind === "object" && a.flavor === b.flavor && objectsEqual(a, b);
+  }
+}
+
+function listsEqual(a: ListValue, b: ListValue): boolean | undefined {
+  if (a.flavor === "set" && (firstUnknown(a) ?? firstUnknown(b))) {
+    // Unknown members may turn out to be duplicates, and may sort anywhere.
+    return a.items.length === 0 || b.items.length === 0 ? false : undefined;
+  }
+  if (a === b && !firstUnknown(a)) return true;
+  return a.items.length === b.items.length && allEqual(a.items.entries(), (index) => b.items[index]);
+}
+
+function objectsEqual(a: ObjectValue, b: ObjectValue): boolean | undefined {
+  if (a === b && !firstUnknown(a)) return true;
+  return a.entries.size === b.entries.size && allEqual(a.entries, (key) => b.entries.get(key));
+}
+
+function allEqual<Key>(members: Iterable<[Key, Value]>, other: (key: Key) => Value | undefined): boolean | undefined {
+  let outcome: true | undefined = true;
+  for (const [key, member] of members) {
+    const counterpart = other(key);
+    const same = counterpart !== undefined && equals(member, counterpart);
+    if (same === false) return false;
+    if (same === undefined) outcome = undefined;
+  }
+  return outcome;
+}
+
+const isUndecided = (part: Part): boolean => part.kind !== "text";
+
+function knownEnds({ parts }: StringValue): [prefix: string, suffix: string] {
+  const first = parts.findIndex(isUndecided);
+  return [
+    textOf({ kind: "string", parts: first < 0 ? parts : parts.slice(0, first) }),
+    textOf({ kind: "string", parts: parts.slice(parts.findLastIndex(isUndecided) + 1) }),
+  ];
+}
+
+function stringsEqual(a: StringValue, b: StringValue): boolean | undefined {
+  const [textA, textB] = [knownText(a), knownText(b)];
+  spend(((a.parts.length + b.parts.length) >> 2) + ((textA?.length ?? 0) >> 8));
+  if (textA !== undefined && textB !== undefined) return textA === textB;
+  if (textOf(a).length > (textB?.length ?? Infinity) || textOf(b).length > (textA?.length ?? Infinity)) return false;
+  const [[prefixA, suffixA], [prefixB, suffixB]] = [knownEnds(a), knownEnds(b)];
+  if (!prefixA.startsWith(prefixB) && !prefixB.startsWith(prefixA)) return false;
+  if (!suffixA.endsWith(suffixB) && !suffixB.endsWith(suffixA)) return false;
+  return undefined;
+}

@@ -1,0 +1,54 @@
+import { markSensitive, type Part, type UnknownValue, unknown, type Value } from "./value.ts";
+
+/** The value, marked if what it came from was. */
+export const inherit = <T extends Value | Part>(value: T, sensitive: boolean | undefined): T =>
+  sensitive ? markSensitive(value) : value;
+
+function childrenOf(value: Value | Part): Iterable<Value | Part> | undefined {
+  switch (value.kind) {
+    case "string":
+      return value.parts;
+    case "list":
+      return value.items;
+    case "object":
+      return value.entries.values();
+    case "choice":
+      return [value.condition, value.whenTrue, value.whenFalse];
+    default:
+      return undefined;
+  }
+}
+
+/** A deep search that remembers its answers, since values share structure and never change. */
+function searchFor<T>(test: (value: Value | Part) => T | undefined): (value: Value | Part) => T | undefined {
+  const answers = new WeakMap<Value | Part, T | undefined>();
+  return function search(value: Value | Part): T | undefined {
+    let found = test(value);
+    if (found !== undefined) return found;
+    if (value.kind === "string" && value.parts.length === 1) return search(value.parts[0] as Part);
+    const children = childrenOf(value);
+    if (!children) return undefined;
+    if (answers.has(value)) return answers.get(value);
+    for (const child of children) {
+      found = search(child);
+      if (found !== undefined) break;
+    }
+    answers.set(value, found);
+    return found;
+  };
+}
+
+const findSensitive = searchFor((value) => value.sensitive || undefined);
+
+export const holdsSensitive = (value: Value): boolean => findSensitive(value) ?? false;
+
+/** The first thing that keeps a value from being wholly known. A choice counts, and so does an open object. */
+export const firstUnknown: (value: Value) => UnknownValue | undefined = searchFor((value) => {
+  if (value.kind === "unknown") return value;
+  if (value.kind === "choice") return value.condition;
+  return value.kind === "open" ? unknown(`${value.name} is not known as a whole`) : undefined;
+});
+
+export const holdsChoice: (value: Value) => true | undefined = searchFor(
+  (value) => value.kind === "choice" || undefined,
+);

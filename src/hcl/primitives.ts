@@ -1,0 +1,99 @@
+import { EvaluationError } from "./errors.ts";
+import { derived } from "./identity.ts";
+import { holdsSensitive, inherit } from "./marks.ts";
+import {
+  type BoolValue,
+  bool,
+  type ChoiceValue,
+  knownText,
+  type NumberValue,
+  number,
+  type StringValue,
+  string,
+  type UnknownValue,
+  unknown,
+  type Value,
+} from "./value.ts";
+
+/** What sort of value it is, for a message: `a tuple`. */
+export function describeKind(value: Value): string {
+  if (value.kind === "null") return "null";
+  const name = value.kind === "open" ? "object" : "flavor" in value ? value.flavor : value.kind;
+  return `${/^[ou]/.test(name) ? "an" : "a"} ${name}`;
+}
+
+export const mismatch = (wanted: string, value: Value): EvaluationError =>
+  new EvaluationError(`Expected ${wanted}, but this is ${describeKind(value)}.`);
+
+/** In full, with no exponent, as the engines write numbers. */
+export function formatNumber(value: number): string {
+  if (!Number.isFinite(value)) return value > 0 ? "+Inf" : "-Inf";
+  if (Object.is(value, -0)) return "-0";
+  const [mantissa = "", exponent] = String(Math.abs(value)).split("e");
+  if (exponent === undefined) return String(value);
+  const digits = mantissa.replace(".", "");
+  const power = Number(exponent);
+  return (value < 0 ? "-" : "") + (power > 0 ? digits.padEnd(power + 1, "0") : `0.${"0".repeat(-power - 1)}${digits}`);
+}
+
+const choiceParts = new WeakMap<ChoiceValue, ChoiceValue>();
+
+/** A branch that is no string, such as the `null` of `x ? "a" : null`, is usually guarded by another condition. */
+function branchText(branch: Value): StringValue {
+  const fits = branch.kind !== "null" && branch.kind !== "list" && branch.kind !== "object" && branch.kind !== "open";
+  return toStringValue(fits ? branch : unknown(`a value may be ${describeKind(branch)} where a string is needed`));
+}
+
+/** An unknown or a choice becomes the one part of a string. Throws for null and for collections. */
+export function toStringValue(value: Value): StringValue {
+  switch (value.kind) {
+    case "string":
+      return value;
+    case "number":
+      return inherit(string(formatNumber(value.value)), value.sensitive);
+    case "bool":
+      return inherit(string(String(value.value)), value.sensitive);
+    case "unknown":
+      return { kind: "string", parts: [value] };
+    case "choice": {
+      const part = choiceParts.get(value) ?? {
+        ...value,
+        whenTrue: branchText(value.whenTrue),
+        whenFalse: branchText(value.whenFalse),
+      };
+      choiceParts.set(value, part);
+      return { kind: "string", parts: [part] };
+    }
+    default:
+      throw mismatch("a string", value);
+  }
+}
+
+/** The text of a string, or `undefined` if the value is not known. */
+function textToParse(value: Value, wanted: string): string | undefined {
+  if (value.kind === "string") return knownText(value);
+  if (value.kind === "unknown" || value.kind === "choice") return undefined;
+  throw mismatch(wanted, value);
+}
+
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+
+/** Throws for null, and for whatever else is certainly no number. */
+export function toNumber(value: Value): NumberValue | UnknownValue {
+  if (value.kind === "number" || value.kind === "unknown") return value;
+  const text = textToParse(value, "a number");
+  if (text === undefined) return derived("tonumber", [value]);
+  if (!DECIMAL.test(text)) throw new EvaluationError("Expected a number, but this string does not hold one.");
+  return inherit(number(Number(text)), holdsSensitive(value));
+}
+
+/** Throws for null, and for whatever else is certainly no bool. */
+export function toBool(value: Value): BoolValue | UnknownValue {
+  if (value.kind === "bool" || value.kind === "unknown") return value;
+  const text = textToParse(value, "a bool");
+  if (text === undefined) return derived("tobool", [value]);
+  if (!/^(?:true|false|1|0)$/.test(text)) {
+    throw new EvaluationError('Expected a bool, but this string is neither "true" nor "false".');
+  }
+  return inherit(bool(text === "true" || text === "1"), holdsSensitive(value));
+}

@@ -1,0 +1,175 @@
+import type { Span } from "./source.ts";
+import { knownText, type TextPart, type Value } from "./value.ts";
+
+export interface Attribute {
+  readonly name: string;
+  readonly expression: Expression;
+  /** From the name to the end of the expression. */
+  readonly span: Span;
+}
+
+export interface Block {
+  readonly type: string;
+  readonly labels: readonly string[];
+  readonly body: Body;
+  /** The header: the type and the labels. */
+  readonly span: Span;
+}
+
+export interface Body {
+  attribute(name: string): Attribute | undefined;
+  /** JSON cannot tell a block from an attribute, so there this lists every property. */
+  attributes(): readonly Attribute[];
+  /** Throws a ParseError if a block of this type has another number of labels. */
+  blocks(type: string, labelCount: number): readonly Block[];
+}
+
+interface Node<Kind> {
+  readonly kind: Kind;
+  readonly span: Span;
+}
+
+export interface Literal extends Node<"literal"> {
+  readonly value: Value;
+}
+
+export interface Variable extends Node<"variable"> {
+  readonly name: string;
+}
+
+export interface Template extends Node<"template"> {
+  readonly items: readonly TemplateItem[];
+}
+
+/** Parentheses, or a template that is one interpolation and so keeps that value's type. */
+export interface Wrapped extends Node<"wrapped"> {
+  readonly inner: Expression;
+}
+
+/** A JSON string: a template, a static reference or plain text, by where it is used. */
+export interface JsonString extends Node<"json-string"> {
+  readonly parts: readonly TextPart[];
+  readonly asTemplate: () => Expression;
+  readonly asExpression: () => Expression;
+}
+
+export interface Tuple extends Node<"tuple"> {
+  readonly items: readonly Expression[];
+}
+
+export interface ObjectEntry {
+  /** A bare name is a string literal here. */
+  readonly key: Expression;
+  readonly value: Expression;
+}
+
+export interface ObjectConstructor extends Node<"object"> {
+  readonly entries: readonly ObjectEntry[];
+}
+
+export interface Traversal extends Node<"traversal"> {
+  readonly base: Expression;
+  readonly steps: readonly Step[];
+}
+
+/** A step's span starts where its traversal does. A splat applies `each` to every item. */
+export type Step =
+  | (Node<"attribute"> & { readonly name: string })
+  | (Node<"index"> & { readonly key: Expression })
+  | (Node<"splat"> & { readonly each: readonly Step[] });
+
+export interface FunctionCall extends Node<"call"> {
+  readonly name: string;
+  readonly args: readonly Expression[];
+  readonly expandsLast: boolean;
+}
+
+export interface Unary extends Node<"unary"> {
+  readonly operator: "-" | "!";
+  readonly operand: Expression;
+}
+
+export type BinaryOperator = "||" | "&&" | "==" | "!=" | "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "%";
+
+/** Operations applied from left to right. It is flat, so that a long chain needs no deep recursion. */
+export interface Chain extends Node<"chain"> {
+  readonly first: Expression;
+  readonly rest: readonly { readonly operator: BinaryOperator; readonly operand: Expression }[];
+}
+
+export interface Conditional extends Node<"conditional"> {
+  readonly condition: Expression;
+  readonly whenTrue: Expression;
+  readonly whenFalse: Expression;
+}
+
+export interface Loop {
+  readonly keyName: string | undefined;
+  readonly valueName: string;
+  readonly collection: Expression;
+}
+
+export interface For extends Node<"for"> {
+  readonly loop: Loop;
+  /** Present when the result is an object. */
+  readonly key: Expression | undefined;
+  readonly value: Expression;
+  readonly groups: boolean;
+  readonly filter: Expression | undefined;
+}
+
+export type Expression =
+  | Literal
+  | Variable
+  | Template
+  | Wrapped
+  | JsonString
+  | Tuple
+  | ObjectConstructor
+  | Traversal
+  | FunctionCall
+  | Unary
+  | Chain
+  | Conditional
+  | For;
+
+export type TemplateItem =
+  | { readonly kind: "text"; readonly parts: readonly TextPart[] }
+  | { readonly kind: "interpolation"; readonly expression: Expression }
+  | {
+      readonly kind: "if";
+      readonly condition: Expression;
+      readonly whenTrue: readonly TemplateItem[];
+      readonly whenFalse: readonly TemplateItem[];
+    }
+  | { readonly kind: "for"; readonly loop: Loop; readonly body: readonly TemplateItem[] };
+
+/** The text of a string with no interpolation in it. A JSON string is taken as it stands. */
+export function literalText(expression: Expression): string | undefined {
+  if (expression.kind === "json-string") return knownText({ kind: "string", parts: expression.parts });
+  return expression.kind === "literal" ? knownText(expression.value) : undefined;
+}
+
+/** The word in `when = destroy`, quoted or not. */
+export function keywordOf(expression: Expression): string | undefined {
+  const names = referenceOf(expression);
+  return names?.length === 1 ? names[0] : undefined;
+}
+
+const DOTTED_NAMES = /^[\p{ID_Start}_][\p{ID_Continue}-]*(?:\.[\p{ID_Start}_][\p{ID_Continue}-]*)*$/u;
+
+/** The names in a static reference such as `kubernetes.east`, quoted or not. It ends before an instance key. */
+export function referenceOf(expression: Expression): string[] | undefined {
+  if (expression.kind === "variable") return [expression.name];
+  if (expression.kind !== "traversal") {
+    const text = literalText(expression)?.replace(/\[.*$/s, "");
+    return text !== undefined && DOTTED_NAMES.test(text) ? text.split(".") : undefined;
+  }
+  if (expression.base.kind !== "variable") return undefined;
+  const names = [expression.base.name];
+  for (const step of expression.steps) {
+    if (step.kind !== "attribute") break;
+    names.push(step.name);
+  }
+  return names;
+}
