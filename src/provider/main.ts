@@ -1,0 +1,9 @@
+import { serve } from "./protocol/serve.ts";
+
+void serve({
+  schema: { description: "slipway's operations as resources.", attributes: {} },
+  resources: {},
+  dataSources: {},
+  validate: () => [],
+  configure: async () => {},
+});

@@ -1,0 +1,59 @@
+// What a provider implements. Nothing here knows about the wire.
+import type { Schema } from "./schema.ts";
+import type { Values } from "./values.ts";
+
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  readonly summary: string;
+  readonly detail: string;
+  /** The top-level attribute whose line the engine shows. Given a deeper path, OpenTofu shows none. */
+  readonly attribute?: string;
+}
+
+/** Ends a call with these diagnostics. Any other exception is reported as a fault of the provider. */
+export class Refusal extends Error {
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(diagnostics: readonly Diagnostic[]) {
+    super(diagnostics.map(({ summary }) => summary).join("; "));
+    this.diagnostics = diagnostics;
+  }
+}
+
+export interface Call {
+  /** Fires when the user interrupts the engine, or the engine goes away. */
+  readonly signal: AbortSignal;
+  warn(summary: string, detail: string): void;
+}
+
+export interface Configurable {
+  readonly schema: Schema;
+  /** Called at validate, and again at plan and apply as more of `config` becomes known. */
+  validate(config: Values): readonly Diagnostic[];
+}
+
+/** When a change throws, the state stays as it was. So a failed create saves nothing, and is never tainted. */
+export interface Resource extends Configurable {
+  /** Brings a state that was stored under this or an earlier schema version up to date. */
+  upgrade(stored: Values, version: number): Values;
+  /** Null says that the thing is gone. */
+  read(state: Values, call: Call): Promise<Values | null>;
+  /** The state to come: `config`, with each computed attribute kept or unknown. */
+  plan(prior: Values | null, config: Values, call: Call): Promise<Values>;
+  /** Creates, or updates `prior`. Only `config` holds the write-only values. */
+  apply(prior: Values | null, planned: Values, config: Values, call: Call): Promise<Values>;
+  delete(prior: Values, call: Call): Promise<void>;
+}
+
+export interface DataSource extends Configurable {
+  read(config: Values, call: Call): Promise<Values>;
+}
+
+export interface Provider extends Configurable {
+  readonly resources: Readonly<Record<string, Resource>>;
+  readonly dataSources: Readonly<Record<string, DataSource>>;
+  /** At plan, `config` may hold unknown values. */
+  configure(config: Values, call: Call): Promise<void>;
+  /** Releases what the provider holds, just before its process ends. */
+  close?(): Promise<void>;
+}

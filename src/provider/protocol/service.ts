@@ -1,0 +1,123 @@
+// The calls of plugin protocol 6. The field numbers are those of tfplugin6.proto.
+import type { Method } from "./grpc.ts";
+import { diagnosticMessage, dynamicValue, readDynamicValue, schemaEntries, schemaMessage } from "./messages.ts";
+import type { Message, Received } from "./protobuf.ts";
+import { type Call, type Configurable, type Diagnostic, type Provider, Refusal } from "./provider.ts";
+import type { Values } from "./values.ts";
+
+/** One call about one provider, resource or data source. */
+interface Exchange<Subject> {
+  readonly subject: Subject;
+  readonly request: Received;
+  readonly call: Call;
+  /** The DynamicValue in this field of the request. */
+  values(field: number): Values | null;
+  encode(values: Values | null): Message;
+}
+
+export function providerService(provider: Provider, stop: () => void): Record<string, Method> {
+  const itself = (): Provider => provider;
+  const resource = namedIn(provider.resources);
+  const dataSource = namedIn(provider.dataSources);
+  return {
+    GetProviderSchema: async () => ({
+      1: schemaMessage(provider.schema),
+      2: schemaEntries(provider.resources),
+      3: schemaEntries(provider.dataSources),
+      6: { 2: true }, // get_provider_schema_optional: the engine need only ask the first process that it starts.
+    }),
+
+    ValidateProviderConfig: validation(itself, { config: 1, diagnostics: 2 }),
+    ValidateResourceConfig: validation(resource, { config: 2, diagnostics: 1 }),
+    ValidateDataResourceConfig: validation(dataSource, { config: 2, diagnostics: 1 }),
+
+    ConfigureProvider: method(itself, 1, async ({ values, call }) => {
+      await provider.configure(values(2) ?? {}, call);
+      return {};
+    }),
+
+    UpgradeResourceState: method(resource, 2, async ({ subject, request, encode }) => {
+      const stored: Values = JSON.parse(request.message(3).string(1));
+      return { 1: encode(subject.upgrade(stored, request.number(2))) };
+    }),
+
+    ReadResource: method(resource, 2, async ({ subject, values, encode, call }) => {
+      const state = values(2);
+      return { 1: encode(state && (await subject.read(state, call))) };
+    }),
+
+    PlanResourceChange: method(resource, 4, async ({ subject, values, encode, call }) => {
+      const config = values(4);
+      return { 1: encode(config && (await subject.plan(values(2), config, call))) };
+    }),
+
+    // An answer with an error and no state makes the engine keep the prior state, or none for a create.
+    ApplyResourceChange: method(resource, 3, async ({ subject, values, encode, call }) => {
+      const [prior, planned] = [values(2), values(3)];
+      if (planned !== null) return { 1: encode(await subject.apply(prior, planned, values(4) ?? {}, call)) };
+      if (prior !== null) await subject.delete(prior, call);
+      return { 1: encode(null) };
+    }),
+
+    ImportResourceState: method(resource, 2, async ({ request }) => {
+      const summary = `${request.string(1)} cannot be imported`;
+      throw new Refusal([{ severity: "error", summary, detail: "Add it to the configuration and apply." }]);
+    }),
+
+    ReadDataSource: method(dataSource, 2, async ({ subject, values, encode, call }) => ({
+      1: encode(await subject.read(values(2) ?? {}, call)),
+    })),
+
+    StopProvider: async () => {
+      stop();
+      return {};
+    },
+  };
+}
+
+type Find<Subject> = (request: Received) => Subject;
+
+function namedIn<Subject>(types: Readonly<Record<string, Subject>>): Find<Subject> {
+  return (request) => {
+    const subject = types[request.string(1)];
+    if (subject === undefined) throw new Error(`this provider has no ${request.string(1)}`);
+    return subject;
+  };
+}
+
+function validation(find: Find<Configurable>, fields: { config: number; diagnostics: number }): Method {
+  return method(find, fields.diagnostics, async ({ subject, values }) => {
+    const diagnostics = subject.validate(values(fields.config) ?? {});
+    if (diagnostics.length > 0) throw new Refusal(diagnostics);
+    return {};
+  });
+}
+
+/** Runs `answer`, and puts its warnings and what it throws into the response's diagnostics. */
+function method<Subject extends Configurable>(
+  find: Find<Subject>,
+  diagnosticsField: number,
+  answer: (exchange: Exchange<Subject>) => Promise<Message>,
+): Method {
+  return async (request, signal) => {
+    const subject = find(request);
+    const diagnostics: Diagnostic[] = [];
+    const response = await answer({
+      subject,
+      request,
+      call: { signal, warn: (summary, detail) => diagnostics.push({ severity: "warning", summary, detail }) },
+      values: (field) => readDynamicValue(request.message(field), subject.schema),
+      encode: (values) => dynamicValue(values, subject.schema),
+    }).catch((error: unknown) => {
+      diagnostics.push(...diagnosticsOf(error));
+      return {};
+    });
+    return { ...response, [diagnosticsField]: diagnostics.map(diagnosticMessage) };
+  };
+}
+
+function diagnosticsOf(error: unknown): readonly Diagnostic[] {
+  if (error instanceof Refusal) return error.diagnostics;
+  const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  return [{ severity: "error", summary: "The provider met a fault of its own", detail }];
+}
