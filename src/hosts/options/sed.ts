@@ -1,0 +1,55 @@
+import { editInPlace } from "./advice.ts";
+import { type ArgumentFault, type Call, fault } from "./call.ts";
+import { findOption, type Reading, type Word } from "./getopt.ts";
+
+const address = String.raw`(?:\d+|\$|/(?:[^/\\]|\\.)*/)`;
+const range = String.raw`${address}(?:,${address})?\s*!?\s*`;
+/** A substitution, or any command with an address. No backup suffix looks like either. */
+const scriptStart = new RegExp(String.raw`^\s*(?:[sy]([^\w\s.\\]).*\1.*\1|${range}[a-z{])`, "s");
+const textOnSameLine = new RegExp(String.raw`^\s*(?:${range}[aic]|[aic](?=[ \\]))(?![ \t]*\\[ \t]*(?:\n|$))`);
+
+const scriptOptions = ["-e", "-f", "--expression", "--file"];
+const isScript = (word: Word | undefined): boolean => scriptStart.test(word?.text ?? "");
+
+/** GNU and busybox take a suffix only when it is attached, so a separate one becomes the script or a file. */
+function separateSuffix(call: Call, reading: Reading): ArgumentFault | undefined {
+  const option = findOption(reading, "-i");
+  const [first, second, third] = reading.operands;
+  if (!option || option.value || first?.index !== option.index + 1) return undefined;
+  const hasScript = findOption(reading, ...scriptOptions) !== undefined;
+  const isMisread =
+    first.text === ""
+      ? hasScript || third !== undefined || isScript(second)
+      : /^\.\w+$/.test(first.text ?? "") && !hasScript;
+  if (!isMisread) return undefined;
+  const role = hasScript ? "the name of a file" : "its script";
+  return fault(call, first.index, `takes the suffix after -i as ${role}, since it is a separate word`, editInPlace);
+}
+
+/** BSD's -i always takes a suffix, so it swallows the next word. */
+function swallowedWord(call: Call, reading: Reading): ArgumentFault | undefined {
+  const option = findOption(reading, "-i");
+  const suffix = option?.value;
+  if (!option || !suffix) return undefined;
+  const swallows = (what: string): ArgumentFault =>
+    fault(call, option.index, `takes ${what} after -i as the suffix for a backup`, editInPlace);
+  // A swallowed -e leaves a stray backup, but the edit is made.
+  if (/^-[Ern]+e?$/.test(suffix.text ?? "") || /^[Er]$/.test(suffix.text ?? "")) return swallows("the option");
+  if (suffix.index === option.index || findOption(reading, ...scriptOptions)) return undefined;
+  const [only, ...others] = reading.operands;
+  const leavesNoFile = suffix.text === undefined && only !== undefined && others.length === 0 && !isScript(only);
+  return isScript(suffix) || leavesNoFile ? swallows("the script") : undefined;
+}
+
+function oneLineText(call: Call, reading: Reading): ArgumentFault | undefined {
+  const given = reading.options.filter(({ name }) => scriptOptions.includes(name));
+  const script = given.length > 0 ? given.find(({ name }) => name === "-e")?.value : reading.operands[0];
+  if (!script || !textOnSameLine.test(script.text ?? "")) return undefined;
+  const instead = "End the line with a backslash after the a, i or c, and put the text on the next line.";
+  return fault(call, script.index, "does not take the text of an a, i or c command on the same line", instead);
+}
+
+export function checkSed(call: Call, reading: Reading): ArgumentFault | undefined {
+  if (call.flavor !== "bsd") return separateSuffix(call, reading);
+  return swallowedWord(call, reading) ?? oneLineText(call, reading);
+}
