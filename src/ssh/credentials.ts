@@ -1,0 +1,108 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import ssh2, { type AnyAuthMethod, type BaseAgent, type ParsedKey } from "ssh2";
+import { OperationError } from "../support/errors.ts";
+import { localPath, type Surroundings } from "./local-paths.ts";
+import { parsePrivateKey } from "./private-key.ts";
+import { publicKeyOf } from "./public-key.ts";
+
+/** With neither a key nor a file, the agent's keys are used, and then `~/.ssh/id_*`. */
+export interface Credentials {
+  readonly privateKey?: string;
+  readonly privateKeyFile?: string;
+  readonly passphrase?: string;
+  /** Whether the agent is asked when no key is named. By default it is. */
+  readonly agent?: boolean;
+}
+
+export interface Identity {
+  /** `TYPE BASE64`, as authorized_keys takes it. */
+  readonly publicKey: string;
+  /** A path, `the agent` or `the private key`. */
+  readonly source: string;
+  readonly method: (username: string) => AnyAuthMethod;
+}
+
+export interface Keyring {
+  /** In the order in which they are offered. Never empty. */
+  readonly identities: readonly Identity[];
+  /** Why other keys that were found cannot be used. */
+  readonly skipped: readonly string[];
+}
+
+const defaultFiles = ["id_ed25519", "id_ecdsa", "id_rsa"];
+const windowsAgent = String.raw`\\.\pipe\openssh-ssh-agent`;
+const agentPatience = 5000;
+
+export async function loadKeyring(credentials: Credentials, surroundings: Surroundings): Promise<Keyring> {
+  const { privateKey, privateKeyFile, passphrase } = credentials;
+  if (privateKey !== undefined) {
+    const source = "the private key";
+    return { identities: [identityOf(parsePrivateKey(privateKey, passphrase, source), source)], skipped: [] };
+  }
+  if (privateKeyFile === undefined) return defaultKeyring(credentials, surroundings);
+  if (/PRIVATE KEY|[\r\n].|^\S+ AAAA/.test(privateKeyFile)) {
+    throw new OperationError({
+      layer: "credentials",
+      seen: "the private key file is the contents of a key, not a path",
+      next: "Give contents as the private key instead.",
+    });
+  }
+  return { identities: [await fromFile(localPath(privateKeyFile, surroundings), passphrase)], skipped: [] };
+}
+
+async function defaultKeyring({ agent = true, passphrase }: Credentials, surroundings: Surroundings): Promise<Keyring> {
+  const socket = surroundings.env.SSH_AUTH_SOCK || (process.platform === "win32" ? windowsAgent : undefined);
+  const files = defaultFiles
+    .map((name) => localPath(`~/.ssh/${name}`, surroundings))
+    .filter((path) => existsSync(path));
+  const results = await Promise.allSettled([
+    agent && socket ? fromAgent(socket) : [],
+    ...files.map(async (path) => [await fromFile(path, passphrase)]),
+  ]);
+  const found = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const identities = found.filter((one, at) => found.findIndex((other) => other.publicKey === one.publicKey) === at);
+  const skipped = results.flatMap((result) =>
+    result.status === "rejected" ? [(result.reason as OperationError).seen] : [],
+  );
+  if (identities.length > 0) return { identities, skipped };
+  throw new OperationError({
+    layer: "credentials",
+    seen: `no usable key: ${skipped.join("; ") || `none is named, in an agent or in ~/.ssh (${defaultFiles.join(", ")})`}`,
+    next: "Name a private key, with its passphrase if it has one, or add one to the agent with ssh-add.",
+  });
+}
+
+async function fromFile(path: string, passphrase: string | undefined): Promise<Identity> {
+  const bytes = await readFile(path).catch((cause: NodeJS.ErrnoException) => {
+    const problem = cause.code === "ENOENT" ? "does not exist" : `cannot be read (${cause.code})`;
+    const seen = `the key file ${/\p{Cc}|\s$/u.test(path) ? JSON.stringify(path) : path} ${problem}`;
+    throw new OperationError({ layer: "credentials", seen, next: "Check the path and its permissions.", cause });
+  });
+  return identityOf(parsePrivateKey(new TextDecoder().decode(bytes), passphrase, `the key file ${path}`), path);
+}
+
+function identityOf(key: ParsedKey, source: string): Identity {
+  return {
+    publicKey: publicKeyOf(key.getPublicSSH()),
+    source,
+    method: (username) => ({ type: "publickey", username, key }),
+  };
+}
+
+async function fromAgent(socket: string): Promise<Identity[]> {
+  const agent = ssh2.createAgent(socket) as BaseAgent<ParsedKey>;
+  const keys = await new Promise<ParsedKey[]>((resolve, reject) => {
+    const fail = (): void =>
+      reject(new OperationError({ layer: "credentials", seen: `the agent at ${socket} did not answer`, next: "" }));
+    setTimeout(fail, agentPatience).unref();
+    agent.getIdentities((error, found) => (error ? fail() : resolve(found as ParsedKey[])));
+  });
+  return keys.map((key) => {
+    // A view of the agent with this key alone, so that it is known which keys were offered.
+    const view: BaseAgent<ParsedKey> = Object.create(agent);
+    view.getIdentities = (done) => done(undefined, [key]);
+    const publicKey = publicKeyOf(key.getPublicSSH());
+    return { publicKey, source: "the agent", method: (username) => ({ type: "agent", username, agent: view }) };
+  });
+}

@@ -1,0 +1,189 @@
+import { setMaxListeners } from "node:events";
+import { type Failure, OperationError } from "../support/errors.ts";
+import { unlessAborted } from "./abort.ts";
+import { type Address, formatAddress } from "./address.ts";
+import { Connection } from "./connection.ts";
+import { type Credentials, type Keyring, loadKeyring } from "./credentials.ts";
+import { type Expectation, type HostKeyStore, hostKeyProblem } from "./host-keys.ts";
+import type { Surroundings } from "./local-paths.ts";
+import { logIn } from "./login.ts";
+import { openSocket } from "./socket.ts";
+
+export interface Route extends Address {
+  readonly user: string;
+  readonly credentials: Credentials;
+  readonly hostKeys: HostKeyStore;
+  /** Servers that differ in this never share a connection, though they have one address. */
+  readonly serverId?: string;
+  readonly bastion?: Route;
+}
+
+export interface ConnectOptions extends Surroundings {
+  readonly signal: AbortSignal;
+  /** Hears what the attempt now waits for. It fits `retry`. */
+  readonly pending?: (failure: Failure) => void;
+  /** Makes an attempt of its own where another is under way, for callers that overlap attempts. */
+  readonly overlap?: boolean;
+}
+
+/** An attempt to connect, which lasts while anyone waits for it. */
+interface Dial {
+  readonly result: Promise<Connection>;
+  readonly controller: AbortController;
+  readonly waiting: Set<ConnectOptions>;
+  pending?: Failure;
+}
+
+/** All that concerns one user on one server. */
+interface Account {
+  readonly connections: Set<Connection>;
+  /** By the host keys that they expect. */
+  readonly dials: Map<string, Dial>;
+  readonly offered: Set<string>;
+  refusal?: { readonly count: number; readonly until: number; readonly error: OperationError };
+}
+
+/**
+ * Seconds to wait after each refused login. sshd 9.8 adds 5 s of penalty for each, lets it run down in real time, and
+ * shuts the address out once 15 s have built up.
+ */
+const refusalPauses = [1, 2, 4, 6, 8, 10];
+
+/** Milliseconds before a fresh try. The system's own tries at a silent port come ever further apart. */
+const tcpPatience = 5000;
+/** The same for the handshake, and for each key. */
+const serverPatience = 30_000;
+
+/** One connection for each user and server, shared by all who ask. */
+export class Pool {
+  readonly #accounts = new Map<string, Account>();
+  readonly #keyrings = new Map<string, Promise<Keyring>>();
+  readonly #dials = new Set<Dial>();
+
+  /** The keys that these credentials offer, read once. Each identity has its `publicKey`. */
+  keyring(credentials: Credentials, surroundings: Surroundings): Promise<Keyring> {
+    const id = credentialsId(credentials);
+    const keyring = this.#keyrings.get(id) ?? loadKeyring(credentials, surroundings);
+    this.#keyrings.set(id, keyring);
+    keyring.catch(() => this.#keyrings.delete(id));
+    return keyring;
+  }
+
+  /** Makes one attempt. The error says whether another is worth making. */
+  async connect(route: Route, options: ConnectOptions): Promise<Connection> {
+    // Faults in the credentials come first, since no waiting cures them.
+    const keyring = await unlessAborted(this.keyring(route.credentials, options), options.signal);
+    const bastion = route.bastion && (await this.connect(route.bastion, options));
+    const expected = await route.hostKeys.expect(route);
+    options.signal.throwIfAborted();
+    const account = this.#account(route);
+    const connection =
+      [...account.connections].find((open) => open.usable && !hostKeyProblem(route, open.hostKey, expected)) ??
+      (await this.#join(account, expected.trusted.join(), options, (signal, pending) =>
+        this.#dial(route, { account, keyring, bastion, expected, signal, pending }),
+      ));
+    if (expected.trusted.length === 0) await route.hostKeys.record(route, connection.hostKey);
+    return connection;
+  }
+
+  async close(): Promise<void> {
+    for (const dial of this.#dials) dial.controller.abort();
+    const connections = [...this.#accounts.values()].flatMap((account) => [...account.connections]);
+    // A connection through a bastion says goodbye before the bastion's does.
+    for (const connection of connections) if (connection.bastion) connection.close();
+    for (const connection of connections) connection.close();
+    this.#accounts.clear();
+  }
+
+  #account(route: Route): Account {
+    const id = routeId(route);
+    const account = this.#accounts.get(id) ?? { connections: new Set(), dials: new Map(), offered: new Set() };
+    this.#accounts.set(id, account);
+    return account;
+  }
+
+  /** Waits for the attempt that is under way, or starts one. */
+  async #join(
+    account: Account,
+    id: string,
+    options: ConnectOptions,
+    start: (signal: AbortSignal, pending: (failure: Failure) => void) => Promise<Connection>,
+  ): Promise<Connection> {
+    let dial = options.overlap ? undefined : account.dials.get(id);
+    if (!dial || dial.controller.signal.aborted) {
+      const controller = new AbortController();
+      setMaxListeners(0, controller.signal);
+      let timer: NodeJS.Timeout | undefined;
+      const pending = (failure: Failure): void => {
+        fresh.pending = failure;
+        for (const waiter of fresh.waiting) waiter.pending?.(failure);
+        clearTimeout(timer);
+        const giveUp = (): void => controller.abort(new OperationError({ ...failure, transient: true }));
+        timer = setTimeout(giveUp, failure.layer === "TCP" ? tcpPatience : serverPatience);
+      };
+      const result = Promise.resolve()
+        .then(() => start(controller.signal, pending))
+        .finally(() => {
+          clearTimeout(timer);
+          this.#dials.delete(fresh);
+          if (account.dials.get(id) === fresh) account.dials.delete(id);
+        });
+      const fresh: Dial = { result, controller, waiting: new Set() };
+      this.#dials.add(fresh);
+      account.dials.set(id, fresh);
+      dial = fresh;
+    }
+    dial.waiting.add(options);
+    if (dial.pending) options.pending?.(dial.pending);
+    try {
+      return await unlessAborted(dial.result, options.signal);
+    } finally {
+      dial.waiting.delete(options);
+      if (dial.waiting.size === 0) dial.controller.abort();
+    }
+  }
+
+  async #dial(route: Route, { account, bastion, ...rest }: DialPlan): Promise<Connection> {
+    const wait = (account.refusal?.until ?? 0) - performance.now();
+    if (account.refusal && wait > 0) throw account.refusal.error.with({ retryAfter: wait });
+    const address = { host: route.host, port: route.port };
+    rest.pending({
+      layer: "TCP",
+      seen: `${formatAddress(address)} did not answer${bastion ? " the bastion" : ""}`,
+      next: "Check the address, that the server is running, and that no firewall drops the port.",
+    });
+    const transport = await (bastion ? bastion.forward(address, rest.signal) : openSocket(address, rest.signal));
+    try {
+      const login = await logIn(transport, { ...address, ...rest, user: route.user, offered: account.offered });
+      const connection = new Connection({ ...login, address, transport, bastion });
+      account.refusal = undefined;
+      account.offered.clear();
+      account.connections.add(connection);
+      connection.lost.addEventListener("abort", () => account.connections.delete(connection));
+      return connection;
+    } catch (error) {
+      if (!(error instanceof OperationError) || error.retryAfter === undefined) throw error;
+      const count = account.refusal?.count ?? 0;
+      const retryAfter = 1000 * (refusalPauses[Math.min(count, refusalPauses.length - 1)] ?? 0);
+      account.refusal = { count: count + 1, until: performance.now() + retryAfter, error };
+      throw error.with({ retryAfter });
+    }
+  }
+}
+
+interface DialPlan {
+  readonly account: Account;
+  readonly keyring: Keyring;
+  readonly bastion: Connection | undefined;
+  readonly expected: Expectation;
+  readonly signal: AbortSignal;
+  readonly pending: (failure: Failure) => void;
+}
+
+function credentialsId({ privateKey, privateKeyFile, passphrase, agent }: Credentials): string {
+  return JSON.stringify([privateKey, privateKeyFile, passphrase, agent]);
+}
+
+function routeId({ user, host, port, serverId, credentials, bastion }: Route): string {
+  return JSON.stringify([user, host, port, serverId, credentialsId(credentials), bastion && routeId(bastion)]);
+}
