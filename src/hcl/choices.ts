@@ -1,135 +1,17 @@
-import { EvaluationError } from "./errors.ts";
-import { derived, freshIdentity } from "./identity.ts";
+import { assume, choose, type Decisions, subjectOf } from "./branching.ts";
 import { spend } from "./limits.ts";
 import { holdsChoice, inherit } from "./marks.ts";
 import { setOf } from "./order.ts";
 import { toStringValue } from "./primitives.ts";
 import { TextBuilder } from "./text-builder.ts";
-import { type ChoiceValue, type Part, type UnknownValue, unknown, type Value } from "./value.ts";
+import type { ChoiceValue, Part, Value } from "./value.ts";
 
-/** The most outcomes that one operation is worked out for. */
-const MAX_OUTCOMES = 16;
 /** Up to here, every combination of choices is a variant. */
 const MAX_COMBINATIONS = 16;
 const MAX_VARIANTS = 64;
 
-/** The value, or the error that the engines would give too. */
-export function attempt(compute: () => Value): Value | EvaluationError {
-  try {
-    return compute();
-  } catch (error) {
-    if (error instanceof EvaluationError) return error;
-    throw error;
-  }
-}
-
-const failures = new WeakSet<Value>();
-
-/** Whether this branch of a choice stands for an error. */
-export const isFailure = (value: Value): boolean => failures.has(value);
-
-/** A branch that may never be taken is no error yet: it is unknown. */
-export function asBranch(outcome: Value | EvaluationError): Value {
-  if (!(outcome instanceof EvaluationError)) return outcome;
-  const failure = unknown(`a branch that may not be taken has an error (${outcome.message.replace(/\.$/, "")})`);
-  failures.add(failure);
-  return failure;
-}
-
-/** What a choice is tied to. */
-const subjectOf = ({ condition }: ChoiceValue): string | UnknownValue => condition.identity ?? condition;
-
-function assume(value: Value, subject: string | UnknownValue, holds: boolean): Value {
-  if (value.kind !== "choice" || subjectOf(value) !== subject) return value;
-  return inherit(holds ? value.whenTrue : value.whenFalse, value.sensitive || value.condition.sensitive);
-}
-
-/** A choice, or something simpler where the branches allow it. */
-export function choose(condition: UnknownValue, ifTrue: Value, ifFalse: Value): Value {
-  const identity = condition.identity ?? freshIdentity();
-  const whenTrue = assume(ifTrue, identity, true);
-  const whenFalse = assume(ifFalse, identity, false);
-  const { sensitive } = condition;
-  if (whenTrue === whenFalse) return inherit(whenTrue, sensitive);
-  if ((whenTrue.kind === "bool" || whenTrue.kind === "number") && whenFalse.kind === whenTrue.kind) {
-    if (whenTrue.value === whenFalse.value) return inherit(whenTrue, sensitive || whenFalse.sensitive);
-  }
-  const tied = condition.identity === undefined ? { ...condition, identity } : condition;
-  return inherit<Value>({ kind: "choice", condition: tied, whenTrue, whenFalse }, sensitive);
-}
-
-type Decisions = Map<string | UnknownValue, boolean>;
-
-function decide(value: Value, decisions: Decisions): Value {
-  let current = value;
-  while (current.kind === "choice") {
-    const subject = subjectOf(current);
-    const holds = decisions.get(subject);
-    if (holds === undefined) break;
-    current = assume(current, subject, holds);
-  }
-  return current;
-}
-
-/** Folds the tree of outcomes that the operands' own choices make. */
-function foldOutcomes<T>(
-  operands: readonly Value[],
-  decisions: Decisions,
-  leaf: (operands: readonly Value[]) => T,
-  fork: (choice: ChoiceValue, whenTrue: () => T, whenFalse: () => T) => T,
-): T {
-  spend(operands.length);
-  const decided = operands.map((operand) => decide(operand, decisions));
-  const choice = decided.find((operand) => operand.kind === "choice");
-  if (!choice) return leaf(decided);
-  const side = (holds: boolean) => (): T => {
-    decisions.set(subjectOf(choice), holds);
-    const result = foldOutcomes(decided, decisions, leaf, fork);
-    decisions.delete(subjectOf(choice));
-    return result;
-  };
-  return fork(choice, side(true), side(false));
-}
-
-function hasFewOutcomes(operands: readonly Value[]): boolean {
-  let outcomes = 1;
-  return foldOutcomes(
-    operands,
-    new Map(),
-    () => true,
-    (_, whenTrue, whenFalse) => ++outcomes <= MAX_OUTCOMES && whenTrue() && whenFalse(),
-  );
-}
-
-/**
- * Applies an operation to each outcome of the operands that are choices, so that it never sees one. With too many
- * outcomes it sees unknowns in their place. It throws only if every outcome fails.
- */
-export function distribute<const Operands extends readonly Value[]>(
-  operands: Operands,
-  operation: (operands: { readonly [Index in keyof Operands]: Value }) => Value,
-): Value {
-  if (!operands.some(({ kind }) => kind === "choice")) return operation(operands);
-  const apply = operation as (operands: readonly Value[]) => Value;
-  if (!hasFewOutcomes(operands)) {
-    return apply(operands.map((operand) => (operand.kind === "choice" ? derived("any", [operand]) : operand)));
-  }
-  const outcome = foldOutcomes<Value | EvaluationError>(
-    operands,
-    new Map(),
-    (decided) => attempt(() => apply(decided)),
-    (choice, ifTrue, ifFalse) => {
-      const [whenTrue, whenFalse] = [ifTrue(), ifFalse()];
-      if (whenTrue instanceof EvaluationError && whenFalse instanceof EvaluationError) return whenTrue;
-      return choose(choice.condition, asBranch(whenTrue), asBranch(whenFalse));
-    },
-  );
-  if (outcome instanceof EvaluationError) throw outcome;
-  return outcome;
-}
-
-/** Resolves every choice. A subject met for the first time is decided by `pick`, and added to `decisions`. */
-function resolve(root: Value, decisions: Decisions, pick: (subject: string | UnknownValue) => boolean): Value {
+/** Resolves every choice. One that `decisions` leaves open is shown to `onOpen`, and then taken to hold. */
+function resolve(root: Value, decisions: Decisions, onOpen?: (choice: ChoiceValue) => void): Value {
   const resolved = new Map<Value, Value>();
   const visit = (value: Value): Value => {
     spend(1);
@@ -142,7 +24,8 @@ function resolve(root: Value, decisions: Decisions, pick: (subject: string | Unk
     switch (value.kind) {
       case "choice": {
         const subject = subjectOf(value);
-        const holds = decisions.get(subject) ?? pick(subject);
+        if (!decisions.has(subject)) onOpen?.(value);
+        const holds = decisions.get(subject) ?? true;
         decisions.set(subject, holds);
         return visit(assume(value, subject, holds));
       }
@@ -185,9 +68,8 @@ function allCombinations(value: Value): Value[] | undefined {
   for (let decisions = pending.pop(); decisions; decisions = pending.pop()) {
     const made = decisions;
     found.push(
-      resolve(value, made, (subject) => {
-        if (pending.length <= MAX_COMBINATIONS) pending.push(new Map(made).set(subject, false));
-        return true;
+      resolve(value, made, (choice) => {
+        if (pending.length <= MAX_COMBINATIONS) pending.push(new Map(made).set(subjectOf(choice), false));
       }),
     );
     if (found.length + pending.length > MAX_COMBINATIONS) return undefined;
@@ -227,5 +109,19 @@ function coveringCombinations(value: Value): Value[] {
     if (plan) for (const [subject, holds] of steps) plan.set(subject, holds);
     else if (plans.length < MAX_VARIANTS) plans.push(route);
   }
-  return plans.map((plan) => resolve(value, plan, () => true));
+  return plans.map((plan) => resolve(value, plan));
+}
+
+/** The same value with all its choices moved to the top, where operations distribute over them, if they are few. */
+export function hoistChoices(value: Value): Value {
+  if (!holdsChoice(value) || !allCombinations(value)) return value;
+  const build = (decisions: Decisions): Value => {
+    const open: ChoiceValue[] = [];
+    const resolved = resolve(value, new Map(decisions), (choice) => open.push(choice));
+    const [first] = open;
+    if (!first) return resolved;
+    const side = (holds: boolean): Value => build(new Map(decisions).set(subjectOf(first), holds));
+    return choose(first.condition, side(true), side(false));
+  };
+  return build(new Map());
 }

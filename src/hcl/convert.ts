@@ -1,4 +1,4 @@
-import { attempt, distribute } from "./choices.ts";
+import { attempt, distribute } from "./branching.ts";
 import { EvaluationError } from "./errors.ts";
 import { derived } from "./identity.ts";
 import { spend } from "./limits.ts";

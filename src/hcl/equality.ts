@@ -12,7 +12,7 @@ import {
 
 /** `==` as the engines have it, where a tuple never equals a list. `undefined` means that it cannot be known. */
 export function equals(a: Value, b: Value): boolean | undefined {
-  spend(1);
+  spend(0.25);
   if (a.kind === "choice") {
     const outcome = equals(a.whenTrue, b);
     return outcome !== undefined && outcome === equals(a.whenFalse, b) ? outcome : undefined;

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { attempt } from "../../../src/hcl/choices.ts";
+import { attempt } from "../../../src/hcl/branching.ts";
 import { EvaluationError } from "../../../src/hcl/errors.ts";
 import { knownText, type Value } from "../../../src/hcl/value.ts";
 import { engines } from "../tools.ts";

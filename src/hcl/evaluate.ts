@@ -1,0 +1,79 @@
+import { EvaluationError, LimitError, locate } from "./errors.ts";
+import { attributeOf, traverse } from "./evaluation/access.ts";
+import { evaluateCall } from "./evaluation/calls.ts";
+import { evaluateFor, evaluateObject } from "./evaluation/collections.ts";
+import { evaluateConditional } from "./evaluation/conditional.ts";
+import { evaluateChain, evaluateUnary } from "./evaluation/operators.ts";
+import { render } from "./evaluation/templates.ts";
+import { MAX_EVALUATION_DEPTH, spend } from "./limits.ts";
+import type { Scope, Surroundings } from "./scope.ts";
+import type { Span } from "./source.ts";
+import type { Expression } from "./syntax.ts";
+import { list, type Value } from "./value.ts";
+
+export { attributeOf };
+
+class ConstantScope implements Scope {
+  readonly surroundings: Surroundings;
+
+  constructor(surroundings: Surroundings) {
+    this.surroundings = surroundings;
+  }
+
+  lookup(_name: string, span: Span): never {
+    throw new EvaluationError("A constant is needed here, not a reference. A string needs double quotes.", span);
+  }
+}
+
+/** Evaluates what may hold no reference, such as a default or a tfvars value. JSON strings are plain text there. */
+export function evaluateConstant(expression: Expression, surroundings: Surroundings): Value {
+  return evaluate(expression, new ConstantScope(surroundings));
+}
+
+const TOO_DEEP = `Evaluation goes deeper than the limit of ${MAX_EVALUATION_DEPTH} levels of expressions, references or values.`;
+let depth = 0;
+
+export function evaluate(expression: Expression, scope: Scope): Value {
+  if (expression.kind === "literal") return expression.value;
+  try {
+    if (++depth > MAX_EVALUATION_DEPTH) throw new LimitError(TOO_DEEP);
+    spend(1);
+    switch (expression.kind) {
+      case "variable": {
+        const value = scope.lookup(expression.name, expression.span);
+        if (!value) throw new EvaluationError(`Nothing named ${expression.name} is defined here.`);
+        return value;
+      }
+      case "traversal":
+        return traverse(evaluate(expression.base, scope), expression.steps, scope);
+      case "template":
+        return render(expression.items, scope);
+      case "wrapped":
+        return evaluate(expression.inner, scope);
+      case "json-string":
+        if (scope instanceof ConstantScope) return { kind: "string", parts: expression.parts };
+        return evaluate(expression.asTemplate(), scope);
+      case "tuple":
+        spend(expression.items.length / 8);
+        return list(expression.items.map((item) => evaluate(item, scope)));
+      case "object":
+        return evaluateObject(expression, scope);
+      case "for":
+        return evaluateFor(expression, scope);
+      case "call":
+        return evaluateCall(expression, scope);
+      case "unary":
+        return evaluateUnary(expression, scope);
+      case "chain":
+        return evaluateChain(expression, scope);
+      case "conditional":
+        return evaluateConditional(expression, scope);
+    }
+  } catch (error) {
+    // A value can be built up deeper than any one expression, and then exhaust the stack of whatever walks it.
+    const overflowed = error instanceof RangeError && error.message.includes("call stack");
+    throw locate(overflowed ? new LimitError(TOO_DEEP) : error, expression.span);
+  } finally {
+    depth--;
+  }
+}

@@ -1,0 +1,123 @@
+import { asBranch, attempt, choose, distribute, isFailure } from "../branching.ts";
+import type { Builtin, Call } from "../call.ts";
+import { hoistChoices } from "../choices.ts";
+import { EvaluationError } from "../errors.ts";
+import { evaluate } from "../evaluate.ts";
+import { builtins } from "../functions/index.ts";
+import { derived } from "../identity.ts";
+import { spend } from "../limits.ts";
+import { firstUnknown, holdsChoice, holdsSensitive, inherit } from "../marks.ts";
+import { parseTemplate } from "../parse.ts";
+import { mismatch } from "../primitives.ts";
+import type { Scope, Surroundings } from "../scope.ts";
+import type { Source } from "../source.ts";
+import type { Expression, FunctionCall } from "../syntax.ts";
+import { FALSE, TRUE, unknown, type Value } from "../value.ts";
+
+const templates = new WeakMap<Source, Expression>();
+
+function renderTemplate(source: Source, variables: ReadonlyMap<string, Value>, surroundings: Surroundings): Value {
+  const template = templates.get(source) ?? parseTemplate(source);
+  templates.set(source, template);
+  return evaluate(template, { surroundings, lookup: (name) => variables.get(name) });
+}
+
+export function evaluateCall(expression: FunctionCall, scope: Scope): Value {
+  const name = expression.name.startsWith("core::") ? expression.name.slice("core::".length) : expression.name;
+  if (name === "try" || name === "can") return evaluateGuard(name, expression, scope);
+  const args = expression.args.map((argument) => evaluate(argument, scope));
+  const builtin = builtins.get(name);
+  if (!builtin) {
+    const result = unknown(`slipway does not evaluate the function ${name}`, derived(name, args).identity);
+    return inherit(result, args.some(holdsSensitive));
+  }
+  const { surroundings } = scope;
+  const call: Call = {
+    name,
+    span: expression.span,
+    surroundings,
+    renderTemplate: (source, variables) => renderTemplate(source, variables, surroundings),
+  };
+  if (!expression.expandsLast) return invoke(builtin, args, call);
+  return distribute([args.at(-1) as Value], ([last]) => {
+    if (last.kind === "unknown") return derived(`${name}...`, [...args.slice(0, -1), last]);
+    if (last.kind !== "list") throw mismatch("a list, set or tuple before ...", last);
+    return invoke(builtin, args.slice(0, -1).concat(last.items.map((item) => inherit(item, last.sensitive))), call);
+  });
+}
+
+/** Roughly the steps that it takes to read or build the top level of a value. */
+function weightOf(value: Value): number {
+  if (value.kind === "list") return value.items.length / 8;
+  if (value.kind === "object") return value.entries.size / 4;
+  if (value.kind !== "string") return 0;
+  return value.parts.reduce((sum, part) => sum + 0.25 + (part.kind === "text" ? part.text.length / 128 : 0), 0);
+}
+
+function invoke(builtin: Builtin, args: readonly Value[], call: Call): Value {
+  const apply = (decided: readonly Value[]): Value => {
+    for (const argument of decided) spend(argument.kind === "string" ? 1 + weightOf(argument) : 1);
+    const result = builtin(decided, call);
+    spend(weightOf(result));
+    return result;
+  };
+  const result = distribute(args, apply);
+  if (result.kind !== "unknown" || !args.some(holdsChoice)) return result;
+  // A choice inside an argument may be all that kept the function from an answer.
+  const hoisted = args.map(hoistChoices);
+  return hoisted.every((argument, index) => argument === args[index]) ? result : distribute(hoisted, apply);
+}
+
+function evaluateGuard(name: "try" | "can", { args, expandsLast }: FunctionCall, scope: Scope): Value {
+  const [first] = args;
+  if (!first || (name === "can" && args.length > 1)) {
+    throw new EvaluationError(`${name} takes ${name === "can" ? "exactly" : "at least"} one argument.`);
+  }
+  if (expandsLast) return unknown(`slipway does not evaluate ${name} with an expanded argument`);
+  return name === "try" ? firstThatWorks(args, scope) : works(first, scope);
+}
+
+/** Replaces each outcome of a value, keeping the choices between them. */
+function mapOutcomes(value: Value, replace: (outcome: Value) => Value): Value {
+  spend(1);
+  if (value.kind !== "choice") return replace(value);
+  const [whenTrue, whenFalse] = [mapOutcomes(value.whenTrue, replace), mapOutcomes(value.whenFalse, replace)];
+  if (whenTrue === value.whenTrue && whenFalse === value.whenFalse) return value;
+  return inherit(choose(value.condition, whenTrue, whenFalse), value.sensitive);
+}
+
+function firstThatWorks(candidates: readonly Expression[], scope: Scope): Value {
+  let failure: EvaluationError | undefined;
+  for (const [index, candidate] of candidates.entries()) {
+    const outcome = attempt(() => evaluate(candidate, scope));
+    if (outcome instanceof EvaluationError) {
+      failure = outcome;
+      continue;
+    }
+    const others = candidates.slice(index + 1);
+    if (others.length === 0) return outcome;
+    if (outcome.kind === "unknown") return unknownOr(outcome, others);
+    let fallback: Value | undefined;
+    return mapOutcomes(outcome, (branch) => {
+      if (!isFailure(branch)) return branch;
+      fallback ??= asBranch(attempt(() => firstThatWorks(others, scope)));
+      return fallback;
+    });
+  }
+  throw new EvaluationError(`No argument of try works. The last one: ${failure?.message}`, failure?.span);
+}
+
+/** It may yet fail, so it is not the same value as the unknown alone. */
+function unknownOr(value: Value, fallbacks: readonly Expression[]): Value {
+  const literals = fallbacks.map((fallback) => (fallback.kind === "literal" ? fallback.value : unknown("")));
+  return derived("try", [value, ...literals]);
+}
+
+function works(expression: Expression, scope: Scope): Value {
+  const outcome = attempt(() => evaluate(expression, scope));
+  if (outcome instanceof EvaluationError) return FALSE;
+  return mapOutcomes(outcome, (branch) => {
+    if (isFailure(branch)) return FALSE;
+    return branch.kind !== "open" && firstUnknown(branch) ? derived("can", [branch]) : TRUE;
+  });
+}

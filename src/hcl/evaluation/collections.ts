@@ -1,0 +1,91 @@
+import { asBranch, attempt, distribute, select } from "../branching.ts";
+import { hoistChoices } from "../choices.ts";
+import { EvaluationError } from "../errors.ts";
+import { evaluate } from "../evaluate.ts";
+import { derived } from "../identity.ts";
+import { checkItemCount, spend } from "../limits.ts";
+import { holdsSensitive, inherit } from "../marks.ts";
+import { toStringValue } from "../primitives.ts";
+import type { Scope } from "../scope.ts";
+import type { Expression, For, ObjectConstructor } from "../syntax.ts";
+import { FALSE, knownText, list, object, TRUE, type Value } from "../value.ts";
+import { turnsOf } from "./loops.ts";
+
+/** Unknown for the same reason as its cause, but not the same value as anything else. */
+const unknownFrom = (cause: Value): Value => ({ ...derived("loop", [cause]), identity: undefined });
+
+function evaluateKey(key: Expression, scope: Scope): Value {
+  const value = evaluate(key, scope);
+  return value.kind === "string" ? hoistChoices(value) : value;
+}
+
+type Repeats = "replace" | "refuse" | "group";
+
+function buildObject(keys: readonly Value[], values: readonly Value[], repeats: Repeats): Value {
+  const entries = new Map<string, Value>();
+  const groups = new Map<string, Value[]>();
+  const sensitive = keys.some(holdsSensitive);
+  spend(keys.length);
+  for (const [index, key] of keys.entries()) {
+    const name = knownText(toStringValue(key));
+    if (name === undefined) return inherit(unknownFrom(key), sensitive);
+    spend(name.length >> 8);
+    const value = values[index] as Value;
+    if (repeats === "group") {
+      const group = groups.get(name) ?? [];
+      group.push(value);
+      groups.set(name, group);
+    } else if (repeats === "refuse" && entries.has(name)) {
+      const which = sensitive ? "one key" : `the key "${name}"`;
+      throw new EvaluationError(`Two items give ${which}. To group them, write ... after the value.`);
+    } else entries.set(name, value);
+  }
+  for (const [name, group] of groups) entries.set(name, list(group));
+  return inherit(object(entries), sensitive);
+}
+
+export function evaluateObject({ entries }: ObjectConstructor, scope: Scope): Value {
+  const keys = entries.map(({ key }) => evaluateKey(key, scope));
+  const values = entries.map(({ value }) => evaluate(value, scope));
+  return distribute(keys, (decided) => buildObject(decided, values, "replace"));
+}
+
+export function evaluateFor(expression: For, scope: Scope): Value {
+  return distribute([evaluate(expression.loop.collection, scope)], ([collection]) => {
+    const turns = turnsOf(expression.loop, collection, scope);
+    return turns ? inherit(collect(expression, turns), collection.sensitive) : unknownFrom(collection);
+  });
+}
+
+/** An item whose filter is unknown is kept in one branch of a choice, and left out of the other. */
+function collect({ key, value, filter, groups }: For, turns: readonly Scope[]): Value {
+  const tests: Value[] = [];
+  const keys: Value[] = [];
+  const values: Value[] = [];
+  let sensitive = false;
+  checkItemCount(turns.length);
+  for (const turn of turns) {
+    const test = filter
+      ? select(
+          evaluate(filter, turn),
+          () => TRUE,
+          () => FALSE,
+        )
+      : TRUE;
+    sensitive ||= holdsSensitive(test);
+    if (test.kind === "bool" && !test.value) continue;
+    const certain = test.kind === "bool";
+    tests.push(test);
+    if (key) keys.push(certain ? evaluateKey(key, turn) : asBranch(attempt(() => evaluateKey(key, turn))));
+    values.push(certain ? evaluate(value, turn) : asBranch(attempt(() => evaluate(value, turn))));
+  }
+  const result = distribute(tests, (decided) => {
+    const open = decided.find((test) => test.kind !== "bool");
+    if (open) return unknownFrom(open);
+    const kept = (members: readonly Value[]): Value[] =>
+      members.filter((_, index) => decided[index]?.kind === "bool" && decided[index].value);
+    if (!key) return list(kept(values));
+    return distribute(kept(keys), (names) => buildObject(names, kept(values), groups ? "group" : "refuse"));
+  });
+  return inherit(result, sensitive);
+}

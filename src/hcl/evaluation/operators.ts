@@ -1,0 +1,90 @@
+import { attempt, distribute, type Outcome, select, settle } from "../branching.ts";
+import { hoistChoices } from "../choices.ts";
+import { equals } from "../equality.ts";
+import { EvaluationError } from "../errors.ts";
+import { evaluate } from "../evaluate.ts";
+import { derived } from "../identity.ts";
+import { spend } from "../limits.ts";
+import { firstUnknown, holdsSensitive, inherit } from "../marks.ts";
+import { toBool, toNumber } from "../primitives.ts";
+import type { Scope } from "../scope.ts";
+import type { BinaryOperator, Chain, Expression, Unary } from "../syntax.ts";
+import { bool, FALSE, number, TRUE, type Value } from "../value.ts";
+
+/** The negation of an unknown is a choice on it, which ties `x` and `!x` together. */
+const not = (value: Value): Value =>
+  select(
+    value,
+    () => FALSE,
+    () => TRUE,
+  );
+
+export function evaluateUnary({ operator, operand }: Unary, scope: Scope): Value {
+  const value = evaluate(operand, scope);
+  return operator === "!" ? not(value) : onNumbers("*", value, number(-1), (a, b) => number(a * b));
+}
+
+function onNumbers(name: string, left: Value, right: Value, compute: (a: number, b: number) => Value): Value {
+  return distribute([left, right], (operands) => {
+    const [a, b] = [toNumber(operands[0]), toNumber(operands[1])];
+    if (a.kind === "unknown" || b.kind === "unknown") return derived(name, [a, b]);
+    const result = compute(a.value, b.value);
+    if (result.kind === "number" && Number.isNaN(result.value))
+      throw new EvaluationError("The result is not a number.");
+    return inherit(result, a.sensitive || b.sensitive);
+  });
+}
+
+/** The engines work to 512 bits, where 0.1 + 0.2 is 0.3. Rounding off a double's last digits gives the same. */
+const rounded = (value: number): Value => number(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
+
+const less = (left: Value, right: Value): Value => onNumbers("<", left, right, (a, b) => bool(a < b));
+
+function equal(left: Value, right: Value): Value {
+  const operands = [left, right].map((side) => (side.kind === "string" ? hoistChoices(side) : side));
+  return distribute(operands, (sides) => {
+    const [a, b] = sides as [Value, Value];
+    const outcome = equals(a, b);
+    if (outcome === undefined) return derived("==", firstUnknown(a) ? [a, b] : [b, a]);
+    return inherit(bool(outcome), holdsSensitive(a) || holdsSensitive(b));
+  });
+}
+
+const OPERATIONS: Readonly<Record<Exclude<BinaryOperator, "&&" | "||">, (left: Value, right: Value) => Value>> = {
+  "==": equal,
+  "!=": (left, right) => not(equal(left, right)),
+  "<": less,
+  ">": (left, right) => less(right, left),
+  "<=": (left, right) => not(less(right, left)),
+  ">=": (left, right) => not(less(left, right)),
+  "+": (left, right) => onNumbers("+", left, right, (a, b) => rounded(a + b)),
+  "-": (left, right) => onNumbers("-", left, right, (a, b) => rounded(a - b)),
+  "*": (left, right) => onNumbers("*", left, right, (a, b) => rounded(a * b)),
+  "/": (left, right) => onNumbers("/", left, right, (a, b) => number(a / b)),
+  "%": (left, right) => onNumbers("%", left, right, (a, b) => rounded(b === 0 ? a : a % b || 0)),
+};
+
+/** `decisive` is the value that settles the result from either side, even if the other side is an error. */
+function logical(decisive: boolean, left: Outcome, operand: Expression, scope: Scope): Value {
+  const right = (): Value => distribute([evaluate(operand, scope)], ([value]) => toBool(value));
+  if (left instanceof EvaluationError) {
+    const other = attempt(right);
+    if (!(other instanceof EvaluationError) && other.kind === "bool" && other.value === decisive) return other;
+    throw left;
+  }
+  return decisive ? select(left, () => TRUE, right) : select(left, right, () => FALSE);
+}
+
+export function evaluateChain({ first, rest }: Chain, scope: Scope): Value {
+  let outcome = attempt(() => evaluate(first, scope));
+  spend(rest.length);
+  for (const { operator, operand } of rest) {
+    const left = outcome;
+    outcome = attempt(() =>
+      operator === "&&" || operator === "||"
+        ? logical(operator === "||", left, operand, scope)
+        : OPERATIONS[operator](settle(left), evaluate(operand, scope)),
+    );
+  }
+  return settle(outcome);
+}
