@@ -1,0 +1,84 @@
+import { isUtf8 } from "node:buffer";
+import { checkTextLength, MAX_TEXT_LENGTH } from "../limits.ts";
+import { decodeCsv, decodeJson, decodeYaml } from "./decode.ts";
+import { define, type Table } from "./define.ts";
+import { encodeJson } from "./json.ts";
+import { library } from "./libraries.ts";
+import { beyondReach, Refusal } from "./outcome.ts";
+import { asIs, inspected, parts, text, whollyKnown } from "./parameters.ts";
+import { Budget, fromParts, mapText } from "./parts.ts";
+import { encodeYaml } from "./yaml-encode.ts";
+
+function fromBase64(written: string): Buffer {
+  const packed = written.replace(/[\r\n]/g, "");
+  if (packed.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(packed)) throw new Refusal("the text is not Base64");
+  return Buffer.from(packed, "base64");
+}
+
+function asText(bytes: Buffer): string {
+  if (!isUtf8(bytes)) throw new Refusal("the result is not UTF-8 text");
+  return bytes.toString();
+}
+
+function gunzip(bytes: Buffer): Buffer {
+  try {
+    return library("node:zlib").gunzipSync(bytes, { maxOutputLength: MAX_TEXT_LENGTH });
+  } catch (error) {
+    if (error instanceof RangeError) checkTextLength(Number.POSITIVE_INFINITY);
+    throw new Refusal("the data is not gzip");
+  }
+}
+
+/** The character sets that commands use: PowerShell's `-EncodedCommand` takes UTF-16LE. */
+function characterSet(name: string): BufferEncoding {
+  if (/^utf-8$/i.test(name)) return "utf8";
+  if (/^utf-16le$/i.test(name)) return "utf16le";
+  if (/^(?:iso-8859-1|latin1)$/i.test(name)) return "latin1";
+  throw beyondReach("only UTF-8, UTF-16LE and ISO-8859-1 are worked out here");
+}
+
+const percentEncoded = (value: string): string =>
+  value.replace(/[^\w.~-]/gu, (character) =>
+    character === " " ? "+" : Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+
+function percentDecoded(value: string): string {
+  if (/%(?![\da-f]{2})/i.test(value)) throw new Refusal("a % is not followed by two hex digits", value);
+  return value
+    .replaceAll("+", " ")
+    .replace(/(?:%..)+/g, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+}
+
+export const encodingFunctions: Table = {
+  base64decode: define([text], (value) => asText(fromBase64(value))),
+  base64encode: define([text], (value) => Buffer.from(value).toString("base64")),
+  base64gunzip: define([text], (value) => gunzip(fromBase64(value)).toString()),
+  base64gzip: define([text], () => {
+    throw beyondReach("the bytes of base64gzip depend on the engine's own compressor");
+  }),
+  csvdecode: define([text], decodeCsv),
+  jsondecode: define([text], decodeJson),
+  jsonencode: define([asIs], (value, call) => fromParts(encodeJson(value, call))),
+  textdecodebase64: define([text, text], (value, name) => {
+    const [bytes, set] = [fromBase64(value), characterSet(name)];
+    const decoded = Buffer.from(bytes.toString(set)).toString();
+    if (decoded.includes("\uFFFD") || !Buffer.from(decoded, set).equals(bytes)) {
+      throw new Refusal("the data is not valid in that character set");
+    }
+    return decoded;
+  }),
+  textencodebase64: define([text, text], (value, name) => {
+    const set = characterSet(name);
+    const bytes = Buffer.from(value, set);
+    if (bytes.toString(set) !== value) throw new Refusal("the text has a character that the character set lacks");
+    return bytes.toString("base64");
+  }),
+  urldecode: define([text], (value) => percentDecoded(value)),
+  urlencode: define([parts], (value) => {
+    const budget = new Budget();
+    return fromParts(mapText(value, (part) => budget.spend([{ ...part, text: percentEncoded(part.text) }])));
+  }),
+  yamldecode: define([text], decodeYaml),
+  // How a string is quoted and folded depends on all of it, so nothing is certain around an unknown.
+  yamlencode: define([inspected], (value) => encodeYaml(whollyKnown(value))),
+};

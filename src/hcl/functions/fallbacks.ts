@@ -1,0 +1,79 @@
+import { choose } from "../branching.ts";
+import { convert, unify } from "../convert.ts";
+import { derived } from "../identity.ts";
+import { firstUnknown, holdsSensitive, inherit } from "../marks.ts";
+import { mismatch } from "../primitives.ts";
+import { list, type UnknownValue, type Value } from "../value.ts";
+import { define, MAX_CONDITIONS, rest, type Table } from "./define.ts";
+import { Refusal, Undecided } from "./outcome.ts";
+import { asIs, decided, sequence } from "./parameters.ts";
+import { certainlyHolds, partsOf } from "./parts.ts";
+
+/** Whether a value is null or an empty string, or the condition that says so. */
+function isBlank(value: Value): boolean | UnknownValue {
+  const known = value.kind === "unknown" ? value : decided(value);
+  if (known.kind !== "string" && known.kind !== "unknown") return known.kind === "null";
+  const parts = partsOf(known);
+  if (certainlyHolds(parts, (text) => text !== "")) return false;
+  if (!firstUnknown(known)) return true;
+  const choice = parts.find((part) => part.kind === "choice");
+  if (choice) throw new Undecided(choice);
+  return derived("blank", [known]);
+}
+
+function isEmptyList(value: Value): boolean | UnknownValue {
+  if (value.kind === "unknown") return derived("empty", [value]);
+  const known = decided(value);
+  if (known.kind !== "list" || known.flavor === "set") throw mismatch("a list or a tuple", known);
+  return known.items.length === 0;
+}
+
+/** The first value that is not skipped, or a choice among those that may be it. */
+function firstKept(values: readonly Value[], skips: (value: Value) => boolean | UnknownValue): Value {
+  const doubtful: [UnknownValue, Value][] = [];
+  let kept: Value | undefined;
+  let sensitive = false;
+  for (const value of values) {
+    const skipped = skips(value);
+    if (skipped === false) {
+      kept = value;
+      break;
+    }
+    if (skipped === true) sensitive ||= holdsSensitive(value);
+    else if (doubtful.push([skipped, value]) > MAX_CONDITIONS) throw new Undecided(skipped);
+  }
+  // With nothing to fall back on, the call either fails or gives the last value that may be there.
+  kept ??= doubtful.pop()?.[1];
+  if (!kept) throw new Refusal("every argument is null or empty");
+  return inherit(
+    doubtful.reduceRight((fallback, [skipped, value]) => choose(skipped, fallback, value), kept),
+    sensitive,
+  );
+}
+
+function compact(items: readonly Value[]): Value {
+  const strings = items.map((item) => convert(item, { kind: "string" }));
+  const blanks = strings.map(isBlank);
+  const conditions = blanks.filter((blank) => typeof blank !== "boolean");
+  if (conditions[MAX_CONDITIONS]) throw new Undecided(conditions[MAX_CONDITIONS]);
+  const outcomes = (dropped: readonly UnknownValue[], [condition, ...later]: readonly UnknownValue[]): Value => {
+    if (condition) return choose(condition, outcomes([...dropped, condition], later), outcomes(dropped, later));
+    const drops = new Set<unknown>([true, ...dropped]);
+    return list(
+      strings.filter((_, index) => !drops.has(blanks[index])),
+      "list",
+    );
+  };
+  const dropsSecret = strings.some((item, index) => blanks[index] === true && holdsSensitive(item));
+  return inherit(outcomes([], conditions), dropsSecret);
+}
+
+export const fallbackFunctions: Table = {
+  coalesce: define([rest(asIs, 1)], (values) => firstKept(unify(values), isBlank)),
+  coalescelist: define([rest(asIs, 1)], (values) => {
+    const isEmpty = (value: Value): boolean | UnknownValue => value.kind === "null" || isEmptyList(value);
+    for (const value of values) isEmpty(value);
+    return firstKept(values, isEmpty);
+  }),
+  compact: define([sequence], ({ items }) => compact(items)),
+};

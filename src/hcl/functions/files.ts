@@ -1,0 +1,100 @@
+import { isUtf8 } from "node:buffer";
+import type { Call } from "../call.ts";
+import { checkItemCount, spend } from "../limits.ts";
+import { setOf } from "../order.ts";
+import type { Source } from "../source.ts";
+import { string, type Value } from "../value.ts";
+import { define, type Parameter, type Table } from "./define.ts";
+import { library } from "./libraries.ts";
+import { beyondReach, Refusal } from "./outcome.ts";
+import { mapping, text } from "./parameters.ts";
+import { clean, expandHome, withSlashes } from "./paths.ts";
+
+/** The glob library backtracks, in time that grows with the power of this number. */
+const MAX_STARS = 5;
+
+function fromMachine<T>(answer: T | undefined): T {
+  if (answer === undefined) throw beyondReach("it depends on a file that cannot be seen from here");
+  return answer;
+}
+
+export const readBytes = (path: string, { surroundings }: Call): Buffer => {
+  const bytes = fromMachine(surroundings.readBytes(expandHome(path, surroundings)));
+  spend(bytes.length >> 8);
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+};
+
+function readSource(path: string, call: Call): Source {
+  const source = fromMachine(call.surroundings.readText(expandHome(path, call.surroundings)));
+  if (source.text.includes("\uFFFD") && !isUtf8(readBytes(path, call))) {
+    throw new Refusal("the file is not UTF-8 text; filebase64 reads any file", path);
+  }
+  return source;
+}
+
+const variables: Parameter<ReadonlyMap<string, Value>> = {
+  marks: "outer",
+  read(value, call) {
+    const { entries } = mapping.read(value, call);
+    for (const name of entries.keys()) {
+      if (!/^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name)) throw new Refusal("a key is not a valid name", name);
+    }
+    return entries;
+  },
+};
+
+function fileset(directory: string, pattern: string, { surroundings }: Call): string[] {
+  const steps = clean(`./${withSlashes(pattern, surroundings)}`, surroundings).split("/");
+  const firstWild = steps.findIndex((step) => /[*?[{\\]/.test(step));
+  const at = (path: string): string => clean(`${directory || "."}/${path}`, surroundings);
+  if (firstWild < 0) return fromMachine(surroundings.kindOf(at(steps.join("/")))) === "file" ? [steps.join("/")] : [];
+  const base = steps
+    .slice(0, firstWild)
+    .map((step) => `${step}/`)
+    .join("");
+  const glob = steps.slice(firstWild).join("/");
+  if ((glob.match(/\*+/g)?.length ?? 0) > MAX_STARS) throw beyondReach("the pattern of a fileset has too many stars");
+  // Parentheses, bars and quotes are plain characters to the engines.
+  const escaped = glob.replace(/\\.|[()|"+]/g, (found) => (found.length > 1 ? found : `\\${found}`));
+  const matches = library("picomatch")(escaped, {
+    dot: true,
+    nonegate: true,
+    noextglob: true,
+    posix: true,
+    windows: false,
+  });
+  const deepest = glob.includes("**") ? Number.POSITIVE_INFINITY : steps.length - firstWild;
+  const found: string[] = [];
+  const walk = (path: string, depth: number): void => {
+    // A link to a parent would otherwise be followed for a very long time.
+    spend(100);
+    const kind = fromMachine(surroundings.kindOf(at(base + path)));
+    if (kind === "file" && matches(path)) checkItemCount(found.push(base + path));
+    if (kind !== "directory" || depth === deepest) return;
+    for (const name of fromMachine(surroundings.list(at(base + path))))
+      walk(path ? `${path}/${name}` : name, depth + 1);
+  };
+  walk("", 0);
+  return found;
+}
+
+export const fileFunctions: Table = {
+  file: define([text], (path, call) => {
+    const source = readSource(path, call);
+    return string(source.text.normalize(), { source, start: 0, end: source.text.length });
+  }),
+  filebase64: define([text], (path, call) => readBytes(path, call).toString("base64")),
+  fileexists: define([text], (path, { surroundings }) => {
+    const kind = fromMachine(surroundings.kindOf(expandHome(path, surroundings) || "."));
+    if (kind === "directory" || kind === "other")
+      throw new Refusal("the path is there, but is not a regular file", path);
+    return kind === "file";
+  }),
+  fileset: define([text, text], (directory, pattern, call) =>
+    setOf(fileset(directory, pattern, call).map((path) => string(path, call.span))),
+  ),
+  templatefile: define([text, variables], (path, given, call) => call.renderTemplate(readSource(path, call), given)),
+  templatestring: define([text, variables], (template, given, call) =>
+    call.renderTemplate({ path: "the template of templatestring", text: template }, given),
+  ),
+};

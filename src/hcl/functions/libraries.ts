@@ -1,0 +1,19 @@
+import { createRequire } from "node:module";
+
+interface Libraries {
+  "csv-parse/sync": typeof import("csv-parse/sync");
+  "ipaddr.js": typeof import("ipaddr.js");
+  "node:crypto": typeof import("node:crypto");
+  "node:zlib": typeof import("node:zlib");
+  picomatch: typeof import("picomatch");
+  re2js: typeof import("re2js");
+  yaml: typeof import("yaml");
+}
+
+let load: NodeJS.Require | undefined;
+
+/** Most checks need none of these, and the evaluator cannot await an import, so each is required at its first use. */
+export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
+  load ??= createRequire(import.meta.url);
+  return load(name);
+}

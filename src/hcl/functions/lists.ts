@@ -1,0 +1,79 @@
+import { attempt } from "../branching.ts";
+import { unify } from "../convert.ts";
+import { EvaluationError } from "../errors.ts";
+import { checkItemCount, spend } from "../limits.ts";
+import { inherit } from "../marks.ts";
+import { compareText } from "../order.ts";
+import { mismatch } from "../primitives.ts";
+import { type ListValue, list, NULL, number, type Value } from "../value.ts";
+import { graphemes } from "./characters.ts";
+import { define, rest, type Table } from "./define.ts";
+import { Refusal, Undecided } from "./outcome.ts";
+import { asIs, decided, each, indexed, integer, itemsOf, run, sequence, text, uniform } from "./parameters.ts";
+import { fromParts } from "./parts.ts";
+
+function concat(lists: readonly ListValue[]): Value {
+  checkItemCount(lists.reduce((count, { items }) => count + items.length, 0));
+  const items = lists.flatMap((one) => one.items);
+  if (lists.some(({ flavor }) => flavor !== "list")) return list(items);
+  const unified = attempt(() => list(unify(items), "list"));
+  return unified instanceof EvaluationError ? list(items) : unified;
+}
+
+function flatten(root: ListValue): Value {
+  const items: Value[] = [];
+  let sensitive: boolean | undefined;
+  const visit = (value: Value): void => {
+    spend(1);
+    // An unknown may be a list of any length.
+    const known = decided(value);
+    if (known.kind !== "list") checkItemCount(items.push(known));
+    else {
+      sensitive ||= known.sensitive;
+      itemsOf(known).forEach(visit);
+    }
+  };
+  visit(root);
+  return inherit(list(items), sensitive);
+}
+
+export const listFunctions: Table = {
+  chunklist: define([uniform, integer], (items, size) => {
+    if (size < 0) throw new Refusal("the size must not be negative");
+    const step = size || items.length;
+    const chunks: Value[] = [];
+    for (let at = 0; at < items.length; at += step) chunks.push(list(items.slice(at, at + step), "list"));
+    return list(chunks, "list");
+  }),
+  concat: define([rest(indexed, 1)], (lists) => concat(lists)),
+  element: define([indexed, integer], ({ items }, index) => {
+    const item = items.at(index % items.length);
+    if (!item) throw new Refusal("the list is empty");
+    return item;
+  }),
+  flatten: define([sequence], (value) => flatten(value)),
+  length: define([asIs], (value, call) => {
+    const known = decided(value);
+    if (known.kind === "open") throw new Undecided(known);
+    if (known.kind === "string") return graphemes(text.read(known, call)).length;
+    if (known.kind !== "list" && known.kind !== "object") throw mismatch("a string or a collection", known);
+    return inherit(number(known.kind === "list" ? itemsOf(known).length : known.entries.size), known.sensitive);
+  }),
+  one: define([sequence], ({ items }) => {
+    if (items.length > 1) throw new Refusal("the list has more than one item");
+    return items[0] ?? NULL;
+  }),
+  reverse: define([sequence], ({ items, flavor }) => list(items.toReversed(), flavor === "tuple" ? "tuple" : "list")),
+  slice: define([indexed, integer, integer], ({ items, flavor }, start, end) => {
+    if (start < 0 || end > items.length || start > end)
+      throw new Refusal("the indexes must be in order and within the list");
+    return list(items.slice(start, end), flavor);
+  }),
+  sort: define([each(run)], (runs) => {
+    const sorted = runs.sort((a, b) => compareText(a.text, b.text));
+    return list(
+      sorted.map((item) => fromParts(item.slice(0))),
+      "list",
+    );
+  }),
+};

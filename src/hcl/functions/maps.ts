@@ -1,0 +1,105 @@
+import { attempt } from "../branching.ts";
+import { convert } from "../convert.ts";
+import { EvaluationError } from "../errors.ts";
+import { derived, unknownAttribute } from "../identity.ts";
+import { checkItemCount, spend } from "../limits.ts";
+import { sortedEntries } from "../order.ts";
+import { list, type ObjectValue, type OpenValue, object, string, type Value } from "../value.ts";
+import { define, type Parameter, rest, type Table } from "./define.ts";
+import { Refusal } from "./outcome.ts";
+import { ANY, asIs, deep, each, indexed, mapping, text } from "./parameters.ts";
+
+const readable: Parameter<ObjectValue | OpenValue> = {
+  marks: "outer",
+  read: (value, call) => (value.kind === "open" ? value : mapping.read(value, call)),
+};
+
+const mergeable: Parameter<Value> = {
+  marks: "outer",
+  read: (value, call) => (value.kind === "null" || value.kind === "unknown" ? value : readable.read(value, call)),
+};
+
+/** A map's default takes the type of its items. */
+function fittedTo(map: ObjectValue, fallback: Value): Value {
+  if (map.flavor !== "map") return fallback;
+  const [sample] = map.entries.values();
+  if (sample?.kind === "string" || sample?.kind === "number" || sample?.kind === "bool") {
+    return convert(fallback, { kind: sample.kind });
+  }
+  if (sample?.kind === "list" && sample.flavor !== "tuple")
+    return convert(fallback, { kind: sample.flavor, element: ANY });
+  if (sample?.kind === "object" && sample.flavor === "map") return convert(fallback, { kind: "map", element: ANY });
+  return fallback;
+}
+
+function merge(values: readonly Value[]): Value {
+  const last = values.findLastIndex(({ kind }) => kind === "unknown" || kind === "open");
+  const known = values.slice(last + 1).filter((value) => value.kind === "object");
+  const entries = new Map<string, Value>();
+  for (const value of known) {
+    spend(value.entries.size >> 2);
+    for (const [key, entry] of value.entries) entries.set(key, entry);
+    checkItemCount(entries.size);
+  }
+  if (last < 0) {
+    const allMaps = known.length > 0 && known.every(({ flavor }) => flavor === "map");
+    const oneType = allMaps && new Set([...entries.values()].map(({ kind }) => kind)).size <= 1;
+    return object(entries, oneType ? "map" : "object");
+  }
+  const whole = derived("merge", values);
+  if (entries.size === 0) return whole;
+  // What is merged in after the last unknown is certain, although the keys cannot be listed.
+  return {
+    kind: "open",
+    name: `the merged map (${whole.reason})`,
+    get: (key) => entries.get(key) ?? unknownAttribute(whole, key),
+  };
+}
+
+const listFlavor = ({ flavor }: ObjectValue): "list" | "tuple" => (flavor === "map" ? "list" : "tuple");
+
+export const mapFunctions: Table = {
+  keys: define([mapping], (map, call) =>
+    list(
+      sortedEntries(map).map(([key]) => string(key, call.span)),
+      listFlavor(map),
+    ),
+  ),
+  lookup: define([readable, text, rest(asIs, 0, 1)], (map, key, [fallback], call) => {
+    if (map.kind === "open") {
+      const found = attempt(() => map.get(key, call.span));
+      if (!(found instanceof EvaluationError)) return found;
+      if (!fallback) throw found;
+      return fallback;
+    }
+    const fitted = fallback && fittedTo(map, fallback);
+    const found = map.entries.get(key) ?? fitted;
+    if (!found) throw new Refusal("the key is not there, and there is no default", key);
+    return found;
+  }),
+  merge: define([rest(mergeable)], (values) => merge(values)),
+  transpose: define([deep(mapping)], (map, call) => {
+    const owners = new Map<string, Value[]>();
+    for (const [key, entry] of sortedEntries(map)) {
+      for (const item of each(text).read(entry, call)) {
+        const keys = owners.get(item) ?? [];
+        keys.push(string(key, call.span));
+        owners.set(item, keys);
+      }
+    }
+    return object(new Map([...owners].map(([item, keys]) => [item, list(keys, "list")])), "map");
+  }),
+  values: define([mapping], (map) =>
+    list(
+      sortedEntries(map).map(([, value]) => value),
+      listFlavor(map),
+    ),
+  ),
+  zipmap: define([each(text), indexed], (keys, { items, flavor }) => {
+    if (keys.length !== items.length) throw new Refusal("there must be as many keys as values");
+    return object(
+      new Map(keys.map((key, index) => [key, items[index] as Value])),
+      flavor === "list" ? "map" : "object",
+    );
+  }),
+};

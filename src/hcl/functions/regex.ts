@@ -1,0 +1,126 @@
+import type { Matcher, RE2JS } from "re2js";
+import { checkItemCount, spend } from "../limits.ts";
+import { list, NULL, object, type Part, type Value } from "../value.ts";
+import { define, type Table } from "./define.ts";
+import { library } from "./libraries.ts";
+import { Refusal, unknownFrom } from "./outcome.ts";
+import { run, text } from "./parameters.ts";
+import { fromParts, isText, literal, Run, wholeText } from "./parts.ts";
+import { mayShow, plainRewriter, type Rewriter } from "./rewrite.ts";
+
+const MAX_CACHED = 256;
+const compiled = new Map<string, RE2JS>();
+
+/** RE2 never backtracks, so no pattern can hang. */
+function compile(pattern: string): RE2JS {
+  const { RE2JS, RE2JSException } = library("re2js");
+  try {
+    const regex = compiled.get(pattern) ?? RE2JS.compile(pattern);
+    if (compiled.size >= MAX_CACHED) compiled.clear();
+    compiled.set(pattern, regex);
+    return regex;
+  } catch (error) {
+    if (error instanceof RE2JSException) throw new Refusal("the regular expression is not valid", error.message);
+    throw error;
+  }
+}
+
+/** Yields the matcher at each match. Go skips an empty match right after another match. */
+function* matchesIn(regex: RE2JS, subject: string): Generator<Matcher> {
+  spend((subject.length * regex.programSize()) / 256);
+  const matcher = regex.matcher(subject);
+  for (let lastEnd = -1; matcher.find(); lastEnd = matcher.end()) {
+    if (matcher.end() > lastEnd) yield matcher;
+  }
+}
+
+function groupOf(match: Matcher, group: number | undefined, subject: Run): Part[] | undefined {
+  if (group === undefined || group > match.groupCount() || match.start(group) < 0) return undefined;
+  return subject.slice(match.start(group), match.end(group));
+}
+
+function captureReader(regex: RE2JS, subject: Run): (match: Matcher) => Value {
+  const names = Object.entries(regex.namedGroups());
+  const count = regex.groupCount();
+  if (names.length > 0 && names.length < count) throw new Refusal("named and unnamed groups cannot be mixed");
+  return (match) => {
+    const group = (index: number): Value => {
+      const captured = groupOf(match, index, subject);
+      return captured ? fromParts(captured) : NULL;
+    };
+    if (names.length > 0) return object(new Map(names.map(([name, index]) => [name, group(index)])));
+    return count === 0 ? group(0) : list(Array.from({ length: count }, (_, index) => group(index + 1)));
+  };
+}
+
+/** Fills in `$1`, `${name}` and `$$`. */
+function expander(regex: RE2JS, replacement: readonly Part[]): (match: Matcher, subject: Run) => readonly Part[] {
+  if (!replacement.some((part) => isText(part) && part.text.includes("$"))) {
+    // An unknown may hold a `$1`, so it is a different value afterwards.
+    const inserted = replacement.map((part) => (isText(part) ? part : unknownFrom(part)));
+    return () => inserted;
+  }
+  const template = new Run(replacement);
+  const references = [...template.text.matchAll(/\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu)];
+  const names = new Map(Object.entries(regex.namedGroups()));
+  return (match, subject) => {
+    let at = 0;
+    const filled = references.flatMap((reference) => {
+      const before = template.slice(at, reference.index);
+      at = reference.index + reference[0].length;
+      const name = reference[1] ?? reference[2];
+      if (name === undefined) return [...before, literal("$")];
+      const group = /^(0|[1-9]\d*)$/.test(name) ? Number(name) : names.get(name);
+      return [...before, ...(groupOf(match, group, subject) ?? [])];
+    });
+    return [...filled, ...template.slice(at)];
+  };
+}
+
+export function regexRewriter(pattern: string, replacement: readonly Part[], subject: readonly Part[]): Rewriter {
+  const plainText = replacement.every((part) => isText(part) && !part.text.includes("$"));
+  if (plainText && /^[^\\.+*?()|[\]{}^$]+$/.test(pattern)) return plainRewriter(pattern, replacement);
+  const regex = compile(pattern);
+  // Anchors and empty matches depend on what a hole holds, even far from it.
+  if (/\$|(?<!\[)\^|\\\[\^|\\[AbBz]/.test(pattern) || regex.matches("")) wholeText(subject);
+  const expand = expander(regex, replacement);
+  const steps: readonly { matchRune(codePoint: number): boolean }[] = regex.re2().prog.inst;
+  const mayMatch = (character = ""): boolean => steps.some((step) => step.matchRune(character.codePointAt(0) ?? 0));
+  // The shortest program fails, reads one character or matches.
+  const oneCharacter = regex.programSize() <= 3;
+  return {
+    *edits(known) {
+      for (const match of matchesIn(regex, known.text)) {
+        yield { start: match.start(), end: match.end(), replacement: expand(match, known) };
+      }
+    },
+    reach(known, side, neighbour) {
+      if (oneCharacter) return 0;
+      const facing = (shown: string): string | undefined => (side === "start" ? [...shown.slice(-2)].pop() : shown);
+      if (!mayShow(neighbour, side === "start" ? "end" : "start", (shown) => mayMatch(facing(shown)))) return 0;
+      const characters = side === "start" ? [...known] : [...known].reverse();
+      const barrier = characters.findIndex((character) => !mayMatch(character));
+      return barrier < 0 ? known.length : characters.slice(0, barrier).join("").length;
+    },
+  };
+}
+
+export const regexFunctions: Table = {
+  regex: define([text, run], (pattern, subject) => {
+    const regex = compile(pattern);
+    const read = captureReader(regex, subject);
+    const [match] = matchesIn(regex, subject.text);
+    if (!match) throw new Refusal("the pattern matches no part of the string", subject.text);
+    return read(match);
+  }),
+  regexall: define([text, run], (pattern, subject) => {
+    const regex = compile(pattern);
+    const read = captureReader(regex, subject);
+    const found: Value[] = [];
+    for (const match of matchesIn(regex, subject.text)) {
+      checkItemCount((found.length + 1) * Math.max(1, regex.groupCount()));
+      found.push(read(match));
+    }
+    return list(found, "list");
+  }),
+};

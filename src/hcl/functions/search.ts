@@ -1,0 +1,107 @@
+import type { Builtin, Call } from "../call.ts";
+import { unify } from "../convert.ts";
+import { equals } from "../equality.ts";
+import { checkItemCount, spend } from "../limits.ts";
+import { firstUnknown } from "../marks.ts";
+import { setOf } from "../order.ts";
+import { list, type Value } from "../value.ts";
+import { define, rest, type Table } from "./define.ts";
+import { encodeJson } from "./json.ts";
+import { Refusal, Undecided } from "./outcome.ts";
+import { boolean, deep, indexed, inspected, members, sequence, uniform, whollyKnown } from "./parameters.ts";
+import { wholeText } from "./parts.ts";
+
+/** Whether any item passes. One that does settles it, whatever the others turn out to be. */
+function some(items: readonly Value[], passes: (item: Value) => boolean): boolean {
+  let undecided: Undecided | undefined;
+  spend(items.length);
+  for (const item of items) {
+    try {
+      if (passes(item)) return true;
+    } catch (error) {
+      if (!(error instanceof Undecided)) throw error;
+      undecided ??= error;
+    }
+  }
+  if (undecided) throw undecided;
+  return false;
+}
+
+const same = (a: Value, b: Value): boolean => equals(a, b) ?? equals(whollyKnown(a), whollyKnown(b)) === true;
+
+/** Among values of one type, only equal ones have the same key. */
+const keyOf = (value: Value, call: Call): string => wholeText(encodeJson(whollyKnown(value), call));
+
+/** The sets' members, all of one type. */
+function unified(sets: readonly { readonly items: readonly Value[] }[]): Value[][] {
+  checkItemCount(sets.reduce((count, { items }) => count + items.length, 0));
+  const all = unify(sets.flatMap(({ items }) => items));
+  let end = 0;
+  return sets.map(({ items }) => {
+    end += items.length;
+    return all.slice(end - items.length, end);
+  });
+}
+
+function among(items: readonly Value[], call: Call): (value: Value) => boolean {
+  const keys = new Set(items.map((item) => keyOf(item, call)));
+  return (value) => keys.size > 0 && keys.has(keyOf(value, call));
+}
+
+const anyIs = (wanted: boolean): Builtin =>
+  define([members], ({ items }, call) => {
+    const truth = (item: Value): boolean => item.kind !== "null" && boolean.read(item, call);
+    for (const item of items) if (!firstUnknown(item)) truth(item);
+    return some(items, (item) => truth(item) === wanted) === wanted;
+  });
+
+export const searchFunctions: Table = {
+  alltrue: anyIs(false),
+  anytrue: anyIs(true),
+  contains: define([members, inspected], ({ items }, value) => some(items, (item) => same(item, value))),
+  distinct: define([deep(uniform)], (items, call) => {
+    if (items.length < 2) return list(items, "list");
+    const seen = new Set<string>();
+    return list(
+      items.filter((item) => seen.size < seen.add(keyOf(item, call)).size),
+      "list",
+    );
+  }),
+  index: define([indexed, inspected], ({ items }, value) => {
+    const at = items.findIndex((item) => same(item, value));
+    if (at < 0 || value.kind === "null") throw new Refusal("the value is not in the list");
+    return at;
+  }),
+  matchkeys: define([uniform, deep(sequence), deep(members)], (values, keyList, searched, call) => {
+    const [keys = [], wanted = []] = unified([keyList, searched]);
+    if (keys.length !== values.length) throw new Refusal("there must be as many keys as values");
+    const matches = keys.map(among(wanted, call));
+    return list(
+      values.filter((_, index) => matches[index]),
+      "list",
+    );
+  }),
+  setintersection: define([rest(deep(members), 1)], (sets, call) =>
+    setOf(unified(sets).reduce((common, items) => common.filter(among(items, call)))),
+  ),
+  setproduct: define([rest(members, 2)], (sets) => {
+    const count = sets.reduce((product, { items }) => product * items.length, 1);
+    checkItemCount(count);
+    if (count > 0) spend(count * sets.length);
+    const rows = (count > 0 ? sets : [list([])]).reduce<Value[][]>(
+      (heads, set) => {
+        const items = unify(set.items);
+        return heads.flatMap((head) => items.map((item) => [...head, item]));
+      },
+      [[]],
+    );
+    const tuples = rows.map((row) => list(row));
+    return sets.some(({ flavor }) => flavor === "set") ? setOf(tuples) : list(tuples, "list");
+  }),
+  setsubtract: define([deep(members), deep(members)], (from, taken, call) => {
+    const [items = [], others = []] = unified([from, taken]);
+    const isTaken = among(others, call);
+    return setOf(items.filter((item) => !isTaken(item)));
+  }),
+  setunion: define([rest(members, 1)], (sets) => setOf(unified(sets).flat())),
+};

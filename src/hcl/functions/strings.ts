@@ -1,0 +1,91 @@
+import type { Builtin } from "../call.ts";
+import { checkItemCount, checkTextLength } from "../limits.ts";
+import { inherit } from "../marks.ts";
+import { list, type Part, type Value } from "../value.ts";
+import { changeCase, graphemes } from "./characters.ts";
+import { define, rest, type Table } from "./define.ts";
+import { Refusal, Undecided } from "./outcome.ts";
+import { each, integer, parts, text } from "./parameters.ts";
+import { Budget, fromParts, isHole, isText, knownEdge, literal, mapText, Run, wholeText } from "./parts.ts";
+import { regexRewriter } from "./regex.ts";
+import { plainRewriter, type Rewriter, rewrite } from "./rewrite.ts";
+
+const recase = (to: "toUpperCase" | "toLowerCase"): Builtin =>
+  define([parts], (value) => fromParts(mapText(value, (part) => ({ ...part, text: changeCase(part.text, to) }))));
+
+function rewriterFor(needle: string, replacement: readonly Part[], subject: readonly Part[]): Rewriter {
+  if (needle.length > 1 && needle.startsWith("/") && needle.endsWith("/")) {
+    return regexRewriter(needle.slice(1, -1), replacement, subject);
+  }
+  if (needle !== "") return plainRewriter(needle, replacement);
+  const known = wholeText(subject);
+  return {
+    *edits() {
+      for (const { index } of known.matchAll(/(?:)/gu)) yield { start: index, end: index, replacement };
+    },
+    reach: () => 0,
+  };
+}
+
+function substring(value: readonly Part[], offset: number, length: number): Value {
+  const { run, hole } = knownEdge(value, "start");
+  const clusters = graphemes(run.text);
+  if (hole && (offset < 0 || length < 0 || offset + length > clusters.length)) throw new Undecided(hole);
+  const first = offset < 0 ? Math.max(0, clusters.length + offset) : offset;
+  // The engines take a length of 0 after a negative offset to mean all the rest.
+  const last = length < 0 || (length === 0 && offset < 0) ? clusters.length : first + length;
+  const position = (count: number): number => clusters.slice(0, count).reduce((sum, c) => sum + c.length, 0);
+  return fromParts(run.slice(position(first), position(last)));
+}
+
+function contains(value: readonly Part[], needle: string): boolean {
+  let known = "";
+  for (const part of [...value, undefined]) {
+    if (part && isText(part)) known += part.text;
+    else if (known.includes(needle)) return true;
+    else known = "";
+  }
+  const hole = value.find((part) => part.kind === "choice") ?? value.find(isHole);
+  if (hole) throw new Undecided(hole);
+  return false;
+}
+
+export const stringFunctions: Table = {
+  indent: define([integer, parts], (width, value, call) => {
+    if (width < 0) throw new Refusal("the number of spaces must not be negative");
+    checkTextLength(width);
+    const replacement = [literal(`\n${" ".repeat(width)}`, call.span)];
+    return fromParts(rewrite(value, plainRewriter("\n", replacement), replacement));
+  }),
+  join: define([parts, rest(each(parts), 1)], (separator, lists) => {
+    const budget = new Budget();
+    return fromParts(lists.flat().flatMap((item, index) => budget.spend(index > 0 ? [...separator, ...item] : item)));
+  }),
+  lower: recase("toLowerCase"),
+  replace: define([parts, text, parts], (value, needle, replacement) =>
+    fromParts(rewrite(value, rewriterFor(needle, replacement, value), replacement)),
+  ),
+  split: define([text, parts], (separator, value) => {
+    // An unknown part may hold any number of separators, so even the length of the list would be a guess.
+    const run = new Run(value);
+    const items: Value[] = [];
+    let secret = false;
+    for (let start = 0; start < run.text.length + Math.min(1, separator.length); ) {
+      const width = (run.text.codePointAt(start) ?? 0) > 0xffff ? 2 : 1;
+      const found = separator === "" ? start + width : run.text.indexOf(separator, start);
+      const end = found < 0 ? run.text.length : found;
+      checkItemCount(items.length + 1);
+      items.push(fromParts(run.slice(start, end)));
+      start = end + separator.length;
+      secret ||= run.slice(end, start).some((part) => part.sensitive);
+    }
+    return inherit(list(items, "list"), secret);
+  }),
+  strcontains: define([parts, text], (value, needle) => contains(value, needle)),
+  strrev: define([text], (value) => graphemes(value).reverse().join("")),
+  substr: define([parts, integer, integer], (value, offset, length) => substring(value, offset, length)),
+  title: define([text], (value) =>
+    value.replace(/(?<=^|(?!\w)\p{ASCII}|\p{White_Space})\P{White_Space}/gu, (c) => changeCase(c, "toUpperCase")),
+  ),
+  upper: recase("toUpperCase"),
+};

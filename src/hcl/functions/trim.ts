@@ -1,0 +1,105 @@
+import { holdsSensitive } from "../marks.ts";
+import type { Part } from "../value.ts";
+import { define, type Table } from "./define.ts";
+import { Undecided, unknownFrom } from "./outcome.ts";
+import { parts, text } from "./parameters.ts";
+import { certainlyHolds, either, fromParts, isText, knownEdge, mapBranches, type Side, sliceText } from "./parts.ts";
+
+/** How many holes are looked through at one side before the rest of that side becomes unknown. */
+const MAX_HOLES = 32;
+
+function trimSide(whole: readonly Part[], side: Side, cuts: (character: string) => boolean): readonly Part[] {
+  const atStart = side === "start";
+  const joined = (outer: readonly Part[], inner: readonly Part[]): Part[] =>
+    atStart ? [...outer, ...inner] : [...inner, ...outer];
+  let holes = 0;
+
+  function cutLength(value: string): number {
+    let length = 0;
+    while (length < value.length) {
+      const pair = atStart ? value.slice(length, length + 2) : value.slice(-length - 2, value.length - length);
+      const character = [...pair].at(atStart ? 0 : -1) ?? "";
+      if (!cuts(character)) break;
+      length += character.length;
+    }
+    return length;
+  }
+
+  const stops = (part: Part): boolean => certainlyHolds([part], (value) => cutLength(value) < value.length);
+
+  /** Splits off the edge: all that trimming could reach. */
+  function divide(all: readonly Part[]): [edge: readonly Part[], kept: readonly Part[]] {
+    const at = atStart ? all.findIndex(stops) : all.findLastIndex(stops);
+    const stop = all[at];
+    if (!stop) return [all, []];
+    const [outer, inner] = atStart ? [all.slice(0, at), all.slice(at + 1)] : [all.slice(at + 1), all.slice(0, at)];
+    if (!isText(stop)) return [joined(outer, [stop]), inner];
+    const cut = atStart ? cutLength(stop.text) : stop.text.length - cutLength(stop.text);
+    const [head, tail] = [sliceText(stop, 0, cut), sliceText(stop, cut)];
+    const [blank, solid] = atStart ? [head, tail] : [tail, head];
+    return [blank.text ? joined(outer, [blank]) : outer, joined([solid], inner)];
+  }
+
+  function trim(all: readonly Part[]): readonly Part[] {
+    const [edge, kept] = divide(all);
+    const { hole, others } = knownEdge(edge, side);
+    if (!hole) return kept;
+    const behind = atStart ? others.slice(1) : others.slice(0, -1);
+    if (++holes > MAX_HOLES) return joined([unknownFrom({ ...hole, sensitive: others.some(marked) })], kept);
+    if (hole.kind === "choice") return joined([mapBranches(hole, (branch) => trim(joined(branch, behind)))], kept);
+    const trimmed = unknownFrom(hole);
+    if (behind.length === 0) return joined([trimmed], kept);
+    // A blank hole lets the trimming go on. At the start it stays in both cases, or an argument would seem a command.
+    const doubt = atStart
+      ? [trimmed, either(hole, trim(behind), behind)]
+      : [either(hole, trim(behind), [...behind, trimmed])];
+    return joined(doubt, kept);
+  }
+
+  return trim(whole);
+}
+
+const marked = (part: Part): boolean => holdsSensitive(fromParts([part]));
+
+const trimBoth = (value: readonly Part[], cuts: (character: string) => boolean): readonly Part[] =>
+  trimSide(trimSide(value, "start", cuts), "end", cuts);
+
+/** What is left of a string without the given text at that side, or `undefined` if the text is not there. */
+function without(value: readonly Part[], side: Side, affix: string): readonly Part[] | undefined {
+  const { run, hole, others } = knownEdge(value, side);
+  const has = (long: string, short: string): boolean =>
+    side === "start" ? long.startsWith(short) : long.endsWith(short);
+  if (has(run.text, affix)) {
+    return side === "start"
+      ? [...run.slice(affix.length), ...others]
+      : [...others, ...run.slice(0, run.text.length - affix.length)];
+  }
+  if (hole && has(affix, run.text)) throw new Undecided(hole);
+  return undefined;
+}
+
+/** Where the affix could only lie within an unknown at that side, the known parts stay. */
+function trimAffix(value: readonly Part[], side: Side, affix: string): readonly Part[] {
+  const { run, hole, others } = knownEdge(value, side);
+  if (hole?.kind === "unknown" && run.text === "" && others.length > 1) {
+    const behind = side === "start" ? others.slice(1) : others.slice(0, -1);
+    const next = [...knownEdge(behind, side).run.text].at(side === "start" ? 0 : -1);
+    if (next !== undefined && !affix.includes(next)) {
+      return side === "start" ? [unknownFrom(hole), ...behind] : [...behind, unknownFrom(hole)];
+    }
+  }
+  return without(value, side, affix) ?? value;
+}
+
+export const trimFunctions: Table = {
+  chomp: define([parts], (value) => fromParts(trimSide(value, "end", (c) => c === "\n" || c === "\r"))),
+  endswith: define([parts, text], (value, suffix) => without(value, "end", suffix) !== undefined),
+  startswith: define([parts, text], (value, prefix) => without(value, "start", prefix) !== undefined),
+  trim: define([parts, text], (value, cutset) => {
+    const characters = new Set(cutset);
+    return fromParts(trimBoth(value, (character) => characters.has(character)));
+  }),
+  trimprefix: define([parts, text], (value, prefix) => fromParts(trimAffix(value, "start", prefix))),
+  trimspace: define([parts], (value) => fromParts(trimBoth(value, (character) => /\p{White_Space}/u.test(character)))),
+  trimsuffix: define([parts, text], (value, suffix) => fromParts(trimAffix(value, "end", suffix))),
+};
