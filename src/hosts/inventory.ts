@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Machine, Program } from "../shell/machine.ts";
+import { withTools } from "./extra-tools.ts";
 import type { Host } from "./host.ts";
 import { fileNames, pathKey, programName } from "./names.ts";
 
@@ -23,10 +24,12 @@ export interface Inventory
   /** What is known of paths that are not programs. Whatever is under a missing path is missing too. */
   readonly paths: Readonly<Record<string, Presence>>;
   readonly folders: Readonly<Record<string, Folder>>;
+  /** Programs that are somewhere on PATH. */
+  readonly unplaced?: readonly string[];
 }
 
 export function hostFromInventory(name: string, description: string, inventory: Inventory): Host {
-  const { extensions, variables, links, paths, folders, ...facts } = inventory;
+  const { extensions, variables, links, paths, folders, unplaced = [], ...facts } = inventory;
   const key = (path: string): string => pathKey(path, inventory);
   const byKey = <T>(record: Readonly<Record<string, T>>): Map<string, T> =>
     new Map(Object.entries(record).map(([path, value]) => [key(path), value]));
@@ -61,7 +64,7 @@ export function hostFromInventory(name: string, description: string, inventory: 
   }
 
   const searched = facts.pathDirectories.map(key);
-  return {
+  const host: Host = {
     ...facts,
     name,
     description,
@@ -74,4 +77,5 @@ export function hostFromInventory(name: string, description: string, inventory: 
     atPath,
     setsVariable: (variable) => variableKeys.has(variableKey(variable)),
   };
+  return withTools(host, unplaced);
 }

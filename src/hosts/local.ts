@@ -5,6 +5,7 @@ import type { Machine, Program } from "../shell/machine.ts";
 import { type Host, type PackageManager, packageManagers } from "./host.ts";
 import { dialectOf, flavorOf } from "./identify.ts";
 import { defaultExtensions, fileNames, programName, tidyPath } from "./names.ts";
+import { hasFlavors } from "./options/index.ts";
 import { linuxPath } from "./profiles/parts.ts";
 
 const os: Machine["os"] = process.platform === "win32" ? "windows" : process.platform === "darwin" ? "darwin" : "linux";
@@ -70,7 +71,7 @@ function once<T>(compute: () => T): () => T {
 }
 
 function lazyProgram(file: string, name: string): Program {
-  const flavor = once(() => flavorOf(file));
+  const flavor = once(() => (hasFlavors(name) ? flavorOf(file) : undefined));
   const dialect = once(() => dialectOf(file, name));
   return {
     name,

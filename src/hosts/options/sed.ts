@@ -33,12 +33,17 @@ function swallowedWord(call: Call, reading: Reading): ArgumentFault | undefined 
   if (!option || !suffix) return undefined;
   const swallows = (what: string): ArgumentFault =>
     fault(call, option.index, `takes ${what} after -i as the suffix for a backup`, editInPlace);
-  // A swallowed -e leaves a stray backup, but the edit is made.
-  if (/^-[Ern]+e?$/.test(suffix.text ?? "") || /^[Er]$/.test(suffix.text ?? "")) return swallows("the option");
-  if (suffix.index === option.index || findOption(reading, ...scriptOptions)) return undefined;
-  const [only, ...others] = reading.operands;
-  const leavesNoFile = suffix.text === undefined && only !== undefined && others.length === 0 && !isScript(only);
+  const [first, second] = reading.operands;
+  if (losesOption(suffix.text ?? "", findOption(reading, "-e")?.value ?? first)) return swallows("the option");
+  if (suffix.index === option.index || findOption(reading, ...scriptOptions) || isScript(first)) return undefined;
+  const leavesNoFile = suffix.text === undefined && first !== undefined && second === undefined;
   return isScript(suffix) || leavesNoFile ? swallows("the script") : undefined;
+}
+
+/** A swallowed -e, or a -E that the script does not need, leaves a stray backup, but the edit is made. */
+function losesOption(suffix: string, script: Word | undefined): boolean {
+  if (!/^-[Ern]+e?$/.test(suffix)) return false;
+  return suffix.includes("n") || script?.text === undefined || /[(+?|{]/.test(script.text);
 }
 
 function oneLineText(call: Call, reading: Reading): ArgumentFault | undefined {

@@ -1,4 +1,6 @@
 import { alpine } from "./alpine.ts";
+import { githubMacos, githubUbuntu, githubWindows } from "./github.ts";
+import { atlantis, hcpTerraform, opentofu } from "./images.ts";
 import { linux } from "./linux.ts";
 import { macos } from "./macos.ts";
 import type { Profile } from "./parts.ts";
@@ -9,4 +11,10 @@ export const profiles: readonly Profile[] = [
   { name: "linux", description: "a plain Debian or Ubuntu system", inventory: linux },
   { name: "macos", description: "stock macOS", inventory: macos },
   { name: "windows", description: "stock Windows", inventory: windows },
+  { name: "opentofu", description: "the OpenTofu image", inventory: opentofu },
+  { name: "atlantis", description: "the Atlantis image", inventory: atlantis },
+  { name: "hcp-terraform", description: "an HCP Terraform worker", inventory: hcpTerraform },
+  { name: "github-ubuntu", description: "GitHub's ubuntu-latest runner", inventory: githubUbuntu },
+  { name: "github-macos", description: "GitHub's macos-latest runner", inventory: githubMacos },
+  { name: "github-windows", description: "GitHub's windows-latest runner", inventory: githubWindows },
 ];

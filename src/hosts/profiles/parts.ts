@@ -40,9 +40,10 @@ export const linuxPaths = {
 
 export const linuxPath = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
-/** `base` with more programs. They replace any of the same name in the same folder. */
+/** `base` with more programs. They replace any of the same name in the same folder, and a new folder goes last on PATH. */
 export function installing(base: Inventory, additions: Readonly<Record<string, Folder>>): Inventory {
   const folders = { ...base.folders };
   for (const [folder, added] of Object.entries(additions)) folders[folder] = { ...folders[folder], ...added };
-  return { ...base, folders };
+  const newFolders = Object.keys(additions).filter((folder) => !base.pathDirectories.includes(folder));
+  return { ...base, folders, pathDirectories: [...base.pathDirectories, ...newFolders] };
 }

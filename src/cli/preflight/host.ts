@@ -1,0 +1,108 @@
+import { writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Host, HostError } from "../../hosts/host.ts";
+import { formatHostFile } from "../../hosts/host-file.ts";
+import { localHost } from "../../hosts/local.ts";
+import { profiles } from "../../hosts/profiles/index.ts";
+import { resolveHosts } from "../../hosts/resolve.ts";
+import { snapshot } from "../../hosts/snapshot.ts";
+import { words } from "../../hosts/words.ts";
+import type { Dialect } from "../../shell/machine.ts";
+import { describeFlags, helpFlag, parseArguments, twoColumns } from "../arguments.ts";
+import { type Io, type Run, UsageError } from "../command.ts";
+
+const flags = {
+  list: { type: "boolean", description: "List the hosts that --host accepts" },
+  save: { type: "boolean", description: "Write this machine as JSON, to FILE or to standard output" },
+  ...helpFlag,
+} as const;
+
+const help = `Shows what a host offers, or saves this machine for "slipway check --host FILE" to use elsewhere.
+
+Usage: slipway host [NAME]
+       slipway host --list
+       slipway host --save [FILE]
+
+${describeFlags(flags)}`;
+
+const commonPrograms = words(`bash pwsh sudo timeout curl wget jq yq git ssh openssl unzip python python3 node docker
+  kubectl helm aws gcloud az`);
+
+function describeDialect({ family, version }: Dialect): string {
+  if (family === "dash") return version && version[1] >= 13 ? "dash, with pipefail" : "dash";
+  return family === "ash" ? "busybox ash" : [family, version?.join(".")].join(" ").trim();
+}
+
+function describeShell(host: Host): string {
+  if (host.os === "windows") return "cmd";
+  const shell = host.atPath("/bin/sh");
+  if (typeof shell === "string") return "no /bin/sh";
+  return shell.dialect ? `/bin/sh is ${describeDialect(shell.dialect)}` : "/bin/sh, of a kind that is not known";
+}
+
+function describe(host: Host): string {
+  const list = (items: readonly string[]): string => items.join(", ") || "none";
+  const flavors = ["sed", "date", "tar"].flatMap((name) => {
+    const flavor = host.onPath(name)?.flavor;
+    return flavor ? [`${flavor} ${name}`] : [];
+  });
+  return `${host.name}: ${host.description}\n${twoColumns([
+    ["System", [host.os, host.architecture].join(" ").trim()],
+    ["Shell", describeShell(host)],
+    ["Tools", list(flavors)],
+    ["Has", list(commonPrograms.filter((name) => host.onPath(name)))],
+    ["Lacks", list(commonPrograms.filter((name) => !host.onPath(name)))],
+    ["PATH", list(host.pathDirectories)],
+  ])}`;
+}
+
+function hostsNamed(names: string[], io: Io): Host[] {
+  try {
+    return resolveHosts(names, { env: io.env, cwd: io.cwd, extraTools: [] });
+  } catch (error) {
+    throw error instanceof HostError ? new UsageError(error.message) : error;
+  }
+}
+
+function save(file: string | undefined, io: Io): void {
+  if (file === "all" || profiles.some(({ name }) => name === file)) {
+    throw new UsageError(`--save writes this machine, not ${file}. For a file of that name, write ./${file}.`);
+  }
+  const text = formatHostFile(snapshot(localHost(io.env, io.cwd), io.env));
+  if (file === undefined || file === "-") {
+    io.stdout.write(text);
+    return;
+  }
+  try {
+    writeFileSync(resolve(io.cwd, file), text);
+  } catch (error) {
+    throw new UsageError(`cannot write ${file}: ${(error as Error).message}`);
+  }
+  io.stdout.write(`Saved this machine to ${file}. Check against it with: slipway check --host ${file}\n`);
+}
+
+export const run: Run = (args, io) => {
+  // FILE is optional, which a flag's value cannot be, so it is read as an operand.
+  const split = args.flatMap((arg) => (arg.startsWith("--save=") ? ["--save", arg.slice("--save=".length)] : arg));
+  const { values, positionals } = parseArguments(split, flags);
+  if (values.help) {
+    io.stdout.write(help);
+  } else if (values.list) {
+    const rows = profiles.map(({ name, description }) => [name, description] as const);
+    io.stdout.write(
+      twoColumns([
+        ["this", "this machine"],
+        ...rows,
+        ["all", "every profile above"],
+        ["FILE", "a machine saved with --save"],
+      ]),
+    );
+  } else if (values.save) {
+    const [file, extra] = positionals[0] === "this" ? positionals.slice(1) : positionals;
+    if (extra !== undefined) throw new UsageError("--save writes this machine, and takes one FILE.");
+    save(file, io);
+  } else {
+    io.stdout.write(hostsNamed(positionals, io).map(describe).join("\n"));
+  }
+  return 0;
+};
