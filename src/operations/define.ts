@@ -4,7 +4,7 @@
 import * as z from "zod";
 import type { Pool } from "../ssh/pool.ts";
 import { parseDuration } from "../support/duration.ts";
-import type { OperationError } from "../support/errors.ts";
+import type { Environment, Listener } from "./calls.ts";
 
 /** What the derived interfaces need to know about a field. On an object, a trait covers all that it holds. */
 export interface Traits {
@@ -74,23 +74,6 @@ export function timeoutField(fallback: string): z.ZodDefault<z.ZodString> {
     cli: { value: "DURATION" },
   });
 }
-
-export type OperationEvent =
-  /** A step has begun, or something is worth a line: `rebooting`. */
-  | { readonly type: "status"; readonly message: string }
-  /** Something that the user should see even when all goes well, such as a host key recorded at first contact. */
-  | { readonly type: "notice"; readonly message: string }
-  /** An attempt failed and another will follow. Send every one: listeners drop repeats. */
-  | { readonly type: "waiting"; readonly error: OperationError }
-  /** Bytes from a remote command, as they come. */
-  | { readonly type: "output"; readonly stream: "stdout" | "stderr"; readonly data: Uint8Array }
-  /** Bytes sent so far, of all files together. */
-  | { readonly type: "transfer"; readonly sent: number; readonly total: number };
-
-/** For `output`, a promise means that the reader is behind: pause the stream until it settles. */
-export type Listener = (event: OperationEvent) => unknown;
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Context {
   /**

@@ -2,31 +2,12 @@ import { setMaxListeners } from "node:events";
 import type * as z from "zod";
 import type { Pool } from "../ssh/pool.ts";
 import { type Failure, OperationError, Stopped, stoppedAt } from "../support/errors.ts";
-import {
-  type Context,
-  type Environment,
-  type InputSchema,
-  type Listener,
-  milliseconds,
-  type Operation,
-  type ResourceContext,
-} from "./define.ts";
+import type { CallOptions, SessionOptions } from "./calls.ts";
+import { type Context, type InputSchema, milliseconds, type Operation, type ResourceContext } from "./define.ts";
 import { parseInput } from "./input.ts";
 
-export interface SessionOptions {
-  /** In place of `process.env`. */
-  readonly env?: Environment;
-  /** In place of `process.cwd()`. */
-  readonly cwd?: string;
-  readonly hostKeys?: Context["hostKeys"];
-}
-
-export interface CallOptions<Output = never> {
-  /** Cancels the operation. */
-  readonly signal?: AbortSignal;
-  readonly onEvent?: Listener;
-  readonly prior?: Output;
-}
+type Options = SessionOptions & Partial<Pick<Context, "hostKeys">>;
+type Call<Output> = CallOptions & Pick<ResourceContext<Output>, "prior">;
 
 /** Milliseconds that an operation gets to clean up after its signal aborts. */
 const grace = 4000;
@@ -39,10 +20,10 @@ const unfinished: Failure = {
 
 /** Runs operations under their deadlines, over shared connections. */
 export class Session {
-  readonly #options: SessionOptions;
+  readonly #options: Options;
   #pool: Promise<Pool> | undefined;
 
-  constructor(options: SessionOptions = {}) {
+  constructor(options: Options = {}) {
     this.#options = options;
   }
 
@@ -50,7 +31,7 @@ export class Session {
   async execute<I extends InputSchema, O extends z.ZodObject>(
     operation: Operation<I, O>,
     input: unknown,
-    options: CallOptions<z.output<O>> = {},
+    options: Call<z.output<O>> = {},
   ): Promise<z.output<O>> {
     const parsed = parseInput(operation.input, input);
     return this.within(parsed.timeout, options, (context) => operation.run(parsed, context));
@@ -59,7 +40,7 @@ export class Session {
   /** Gives `work`, such as a resource's `read` or `remove`, a context. It ends soon after the timeout, whatever `work` does. */
   async within<T, Output>(
     timeout: string,
-    { signal: cancel, onEvent, prior }: CallOptions<Output>,
+    { signal: cancel, onEvent, prior }: Call<Output>,
     work: (context: ResourceContext<Output>) => Promise<T>,
   ): Promise<T> {
     const controller = new AbortController();

@@ -10,7 +10,7 @@ export interface Attempt {
 export interface RetryOptions {
   /** Ends the retrying. The error is then the last failure, marked as `stopped`. */
   readonly signal: AbortSignal;
-  /** Milliseconds from a failure to the next attempt, unless the failure's `retryAfter` is longer. */
+  /** Milliseconds between attempts, unless a failure's `retryAfter` is longer. */
   readonly interval?: number;
   /**
    * How many attempts may be under way at once. Above 1, a new one starts beside those that hang, so readiness is
@@ -24,22 +24,22 @@ export interface RetryOptions {
 }
 
 interface Running {
-  readonly number: number;
   readonly started: number;
   readonly controller: AbortController;
   pending: Failure;
 }
 
-/** After this many milliseconds, an attempt is reported as hanging. */
-const hangsAfter = 1000;
+/** After this many milliseconds an attempt is reported as hanging, unless the last answer was as slow. */
+const leastHang = 1000;
 const noAnswer: Failure = { layer: "operation", seen: "no answer yet", next: "Allow a longer timeout." };
 
 /** Repeats `attempt` until it succeeds, throws anything but a transient `OperationError`, or the signal aborts. */
 export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: RetryOptions): Promise<T> {
   const { signal, interval = 200, overlap = 1, attemptTimeout = Number.POSITIVE_INFINITY, onFailure } = options;
   const running = new Set<Running>();
-  let last: { readonly number: number; readonly error: OperationError } | undefined;
-  let count = 0;
+  let last: OperationError | undefined;
+  let lastFailed: Running | undefined;
+  let hangsAfter = leastHang;
   let nextStart = 0;
   let timer: NodeJS.Timeout | undefined;
 
@@ -57,14 +57,12 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
 
     function stop(): void {
       const [oldest] = running;
-      reject(stoppedAt(signal, last?.error ?? oldest?.pending ?? noAnswer));
+      reject(stoppedAt(signal, last ?? oldest?.pending ?? noAnswer));
       finish();
     }
 
-    function report(run: Running, error: OperationError): void {
-      // An old attempt that ends late says nothing about the present.
-      if (last && run.number < last.number) return;
-      last = { number: run.number, error };
+    function report(error: OperationError): void {
+      last = error;
       onFailure?.(error);
     }
 
@@ -76,13 +74,22 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
         finish();
         return;
       }
-      const from = overlap > 1 && error.retryAfter === undefined ? run.started : performance.now();
-      nextStart = Math.max(nextStart, from + Math.max(interval, error.retryAfter ?? 0));
-      report(run, error);
+      const now = performance.now();
+      if (overlap === 1) nextStart = now + interval;
+      nextStart = Math.max(nextStart, now + (error.retryAfter ?? 0));
+      // An old attempt that ends late says nothing about the present.
+      if (!isCurrent(run)) return;
+      lastFailed = run;
+      hangsAfter = Math.max(leastHang, 2 * (now - run.started));
+      report(error);
+    }
+
+    function isCurrent(run: Running): boolean {
+      return lastFailed === undefined || run.started > lastFailed.started;
     }
 
     function start(now: number): void {
-      const run: Running = { number: ++count, started: now, controller: new AbortController(), pending: noAnswer };
+      const run: Running = { started: now, controller: new AbortController(), pending: noAnswer };
       running.add(run);
       nextStart = now + interval;
       const pending = (failure: Failure): void => {
@@ -98,28 +105,42 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
       );
     }
 
-    /** Makes room, sparing the oldest attempts: a server that is slow but sound needs one of them to last. */
-    function evict(): void {
-      const victim = [...running][Math.floor(overlap / 2)];
-      if (victim) drop(victim);
-    }
-
     function tick(): void {
-      timer = setTimeout(tick, Math.min(interval, 100) / 4);
       const now = performance.now();
-      const hung = (run: Running): OperationError => new OperationError({ ...run.pending, transient: true });
       for (const run of running) if (now - run.started >= attemptTimeout) failed(run, hung(run));
-      const hanging = [...running].find((run) => now - run.started >= hangsAfter && run.number >= (last?.number ?? 0));
-      if (hanging && (last?.number !== hanging.number || last.error.layer !== hanging.pending.layer)) {
-        report(hanging, hung(hanging));
+      const hanging = [...running].findLast((run) => isCurrent(run) && now - run.started >= hangsAfter);
+      if (hanging && hanging.pending.seen !== last?.seen) report(hung(hanging));
+      // A listener may have cancelled.
+      if (signal.aborted) return;
+      if (now >= nextStart) {
+        const spare = running.size >= overlap ? mostRedundant([...running], now) : undefined;
+        if (spare) drop(spare);
+        if (running.size < overlap) start(now);
       }
-      if (now < nextStart || signal.aborted) return;
-      if (overlap > 1 && running.size >= overlap) evict();
-      if (running.size < overlap) start(now);
+      timer = setTimeout(tick, Math.ceil(Math.min(nextStart > now ? nextStart - now : interval, 50)));
     }
 
     if (signal.aborted) return stop();
     signal.addEventListener("abort", stop);
     tick();
   });
+}
+
+function hung(run: Running): OperationError {
+  return new OperationError({ ...run.pending, transient: true });
+}
+
+/**
+ * The attempt whose neighbours are nearest in age, by ratio. Dropping it keeps the ages spread out, so that a server
+ * which is sound but slow, however slow, gets an attempt that lasts long enough.
+ */
+function mostRedundant(oldestFirst: readonly Running[], now: number): Running | undefined {
+  let best: { run: Running; gap: number } | undefined;
+  for (const [index, run] of oldestFirst.entries()) {
+    const [older, younger] = [oldestFirst[index - 1], oldestFirst[index + 1]];
+    if (!older || !younger) continue;
+    const gap = (now - older.started) / (now - younger.started);
+    if (!best || gap < best.gap) best = { run, gap };
+  }
+  return best?.run ?? oldestFirst[1];
 }

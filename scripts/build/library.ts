@@ -1,0 +1,82 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { build, type Metafile } from "esbuild";
+import type { Operation } from "../../src/operations/define.ts";
+import { type Field, type FieldType, fieldsOf } from "../../src/operations/fields.ts";
+import { operations } from "../../src/operations/index.ts";
+
+/** Bundled like the CLI. Its declarations are plain interfaces, so a consumer needs the types of no other package. */
+export async function bundle(): Promise<Metafile> {
+  const { metafile } = await build({
+    entryPoints: ["src/index.ts"],
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    metafile: true,
+    external: ["*.node", "cpu-features"],
+    banner: { js: 'import{createRequire as __require}from"node:module";const require=__require(import.meta.url);' },
+  });
+  const flags = "--ignoreConfig --noCheck --declaration --emitDeclarationOnly --module nodenext --rootDir src";
+  const tsc = ["node_modules/typescript/bin/tsc", ...flags.split(" "), "--outDir", "dist/types"];
+  execFileSync(process.execPath, [...tsc, "src/operations/calls.ts"], { stdio: "inherit" });
+  writeFileSync("dist/index.d.ts", [preamble, ...operations.map(declare)].join("\n"));
+  return metafile;
+}
+
+const preamble = `import type { CallOptions, SessionOptions } from "./types/operations/calls.js";
+
+export type { Listener, OperationEvent, SessionOptions } from "./types/operations/calls.js";
+export { type Layer, OperationError } from "./types/support/errors.js";
+
+export interface Session {
+  /** Ends the connections, so that the process can exit. */
+  close(): Promise<void>;
+}
+
+/** Calls that are given the same session share its SSH connections, until it is closed. */
+export declare function createSession(options?: SessionOptions): Session;
+
+export interface Options extends CallOptions {
+  /** Without one, the call opens its own connections and closes them when it ends. */
+  readonly session?: Session;
+}
+
+type OneOf<T> = { [K in keyof T]-?: Required<Pick<T, K>> & { [Other in Exclude<keyof T, K>]?: never } }[keyof T];
+`;
+
+function declare({ name, summary, input, output }: Operation): string {
+  const identifier = name.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+  const type = identifier.replace(/^./, (letter) => letter.toUpperCase());
+  const fields = fieldsOf(input);
+  const variants = fields.filter((field) => field.variant);
+  const common = objectType(fields.filter((field) => !field.variant));
+  return `export type ${type}Input = ${variants.length > 0 ? `OneOf<${objectType(variants)}> & ` : ""}${common};
+
+export type ${type}Output = ${objectType(fieldsOf(output))};
+
+/** ${summary}. */
+export declare function ${identifier}(input: ${type}Input, options?: Options): Promise<${type}Output>;
+`;
+}
+
+function objectType(fields: readonly Field[]): string {
+  const members = fields
+    .filter((field) => !field.resourceOnly)
+    .map(({ name, description, required, type, default: fallback }) => {
+      const comment = `${description}${fallback === undefined ? "" : ` @default ${JSON.stringify(fallback)}`}`;
+      return `/** ${comment.replaceAll("*/", "*\\/")} */\n${name}${required ? "" : "?"}: ${typeText(type)};`;
+    });
+  return `{\n${members.join("\n").replace(/^/gm, "  ")}\n}`;
+}
+
+function typeText(type: FieldType): string {
+  if (type.kind === "object") return objectType(type.fields);
+  if (type.kind === "list") return `ReadonlyArray<${typeText(type.of)}>`;
+  if (type.kind === "map") return `Record<string, ${typeText(type.of)}>`;
+  return (type.kind === "string" && type.choices?.map((choice) => JSON.stringify(choice)).join(" | ")) || type.kind;
+}

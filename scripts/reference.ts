@@ -1,0 +1,83 @@
+// Writes docs/reference/ from the definitions of the operations: `npm run reference`.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { type Grammar, grammarsOf, usageOf } from "../src/cli/operations/grammar.ts";
+import { examplesOf, tablesOf } from "../src/cli/operations/help.ts";
+import type { Operation } from "../src/operations/define.ts";
+import { type Field, type FieldType, fieldsOf } from "../src/operations/fields.ts";
+import { operations } from "../src/operations/index.ts";
+
+/** Each page's text by its path. */
+export function referencePages(): Map<string, string> {
+  return new Map(operations.map((operation) => [`docs/reference/${operation.name}.md`, page(operation)]));
+}
+
+function page(operation: Operation): string {
+  const parts = [
+    "<!-- Generated from the operation's definition by `npm run reference`. -->",
+    `# ${operation.name}`,
+    `${operation.summary}.`,
+    operation.description,
+    "[Operations](../operations.md) has what all operations share: errors, exit statuses, secrets and sessions.",
+    ...grammarsOf(operation).flatMap(commandSection),
+    "## Library",
+    "### Input",
+    table(["Field", "Type", "Default", "Description"], fieldRows(fieldsOf(operation.input), "", inputRow)),
+    "### Output",
+    table(["Field", "Type", "Description"], fieldRows(fieldsOf(operation.output), "", outputRow)),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+function commandSection(grammar: Grammar): (string | undefined)[] {
+  const examples = examplesOf(grammar);
+  return [
+    `## slipway ${grammar.name}`,
+    grammar.variant?.description,
+    `\`\`\`\n${usageOf(grammar)}\n\`\`\``,
+    ...tablesOf(grammar).map(({ title, rows }) =>
+      table(
+        [title, "Description"],
+        rows.map(([name, description]) => [`\`${name}\``, description]),
+      ),
+    ),
+    examples.length > 0 ? `\`\`\`sh\n${examples.join("\n")}\n\`\`\`` : undefined,
+  ];
+}
+
+function inputRow(field: Field): string[] {
+  const fallback = field.default === undefined ? "" : `\`${JSON.stringify(field.default)}\``;
+  const note = field.variant ? "one of" : fallback;
+  return [typeName(field.type), field.required ? "required" : note, field.description];
+}
+
+function outputRow({ type, required, description }: Field): string[] {
+  return [`${typeName(type)}${required ? "" : ", optional"}`, description];
+}
+
+function fieldRows(fields: readonly Field[], prefix: string, row: (field: Field) => string[]): string[][] {
+  function inner(type: FieldType, path: string): string[][] {
+    if (type.kind === "list") return inner(type.of, `${path}[]`);
+    if (type.kind === "map") return inner(type.of, `${path}[KEY]`);
+    return type.kind === "object" ? fieldRows(type.fields, `${path}.`, row) : [];
+  }
+  return fields
+    .filter((field) => !field.resourceOnly)
+    .flatMap((field) => [[`\`${prefix}${field.name}\``, ...row(field)], ...inner(field.type, prefix + field.name)]);
+}
+
+function typeName(type: FieldType): string {
+  if (type.kind === "list" || type.kind === "map") return `${type.kind} of ${typeName(type.of)}`;
+  return (type.kind === "string" && type.choices?.map((choice) => `\`${choice}\``).join(" or ")) || type.kind;
+}
+
+function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [header, header.map(() => "---"), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replaceAll("\n", " ")).join(" | ")} |`)
+    .join("\n");
+}
+
+if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href) {
+  mkdirSync("docs/reference", { recursive: true });
+  for (const [path, text] of referencePages()) writeFileSync(path, text);
+}

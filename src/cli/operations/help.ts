@@ -1,0 +1,70 @@
+import type { Operation } from "../../operations/define.ts";
+import { flagsOf, type Grammar, usageOf, withForm } from "./grammar.ts";
+
+export type Row = readonly [name: string, description: string];
+
+/** What the help and the reference page both list. */
+export function tablesOf(grammar: Grammar): { title: string; rows: Row[] }[] {
+  const rows = (...forms: Parameters<typeof withForm>[1][]): Row[] =>
+    withForm(grammar, ...forms)
+      .filter(({ field }) => field !== grammar.variant)
+      .map(({ label, field }) => [label, field.description]);
+  const flags = Object.entries(flagsOf(grammar)).map(
+    ([name, { short, value, description }]): Row => [
+      `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`,
+      description,
+    ],
+  );
+  return [
+    { title: "Arguments", rows: rows("one", "each", "rest") },
+    { title: "Flags", rows: flags },
+    { title: "Environment", rows: rows("variable") },
+  ].filter((table) => table.rows.length > 0);
+}
+
+export function examplesOf({ operation, name }: Grammar): string[] {
+  return (operation.examples ?? []).filter((example) => `${example} `.includes(`slipway ${name} `));
+}
+
+export function commandHelp(grammar: Grammar, width: number): string {
+  const { operation, variant } = grammar;
+  const examples = examplesOf(grammar);
+  return sections([
+    fill(variant?.description ?? `${operation.summary}.`, width),
+    `Usage: ${usageOf(grammar)}`,
+    variant ? undefined : operation.description && fill(operation.description, width),
+    ...tablesOf(grammar).map(({ title, rows }) => `${title}:\n${columns(rows, width)}`),
+    examples.length > 0 ? `Examples:\n${examples.map((example) => `  ${example}`).join("\n")}` : undefined,
+  ]);
+}
+
+export function variantsHelp(operation: Operation, grammars: readonly Grammar[], width: number): string {
+  const rows = grammars.map(({ name, variant }): Row => [name.replace(/^\S+ /, ""), variant?.description ?? ""]);
+  return sections([
+    `${operation.summary}.`,
+    `Usage: slipway ${operation.name} KIND TARGET [FLAGS]`,
+    columns(rows, width),
+    operation.description && fill(operation.description, width),
+    `Run "slipway ${operation.name} KIND --help" for its flags.`,
+  ]);
+}
+
+function sections(parts: readonly (string | undefined)[]): string {
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+function columns(rows: readonly Row[], width: number): string {
+  const left = Math.max(...rows.map(([name]) => name.length)) + 4;
+  return rows
+    .map(
+      ([name, text]) => `  ${name}`.padEnd(left) + fill(text, width - left).replaceAll("\n", `\n${" ".repeat(left)}`),
+    )
+    .join("\n");
+}
+
+/** Wraps Markdown paragraphs as plain text. */
+function fill(text: string, width: number): string {
+  const line = new RegExp(`\\S.{0,${Math.max(width, 30) - 1}}(?= |$)|\\S+`, "g");
+  const paragraphs = text.replaceAll("`", "").split(/\n{2,}/);
+  return paragraphs.map((paragraph) => paragraph.replaceAll("\n", " ").match(line)?.join("\n")).join("\n\n");
+}

@@ -1,0 +1,151 @@
+// A command line as the inputs of an operation: one for each server that it names.
+import type { Environment } from "../../operations/calls.ts";
+import type { FieldType } from "../../operations/fields.ts";
+import { InputError, type Problem, parseInput } from "../../operations/input.ts";
+import { oneLine } from "../../support/errors.ts";
+import { parseArguments } from "../arguments.ts";
+import { UsageError } from "../command.ts";
+import { defaultParallel, flagsOf, type Grammar, type Parameter, usageOf, withForm } from "./grammar.ts";
+
+export interface Job {
+  /** The server as it was typed, for operations that take several. */
+  readonly label: string;
+  readonly input: unknown;
+}
+
+export interface Request {
+  readonly jobs: readonly Job[];
+  readonly parallel: number;
+  readonly quiet: boolean;
+}
+
+type Tree = Record<string, unknown>;
+
+export function readCommandLine(grammar: Grammar, args: string[], env: Environment): Request | "help" {
+  const { values, positionals, tokens } = parseArguments(args, flagsOf(grammar));
+  if (values.help) return "help";
+  const shared: Tree = grammar.variant ? { [grammar.variant.name]: {} } : {};
+  const set = (parameter: Parameter, texts: readonly string[]): void =>
+    put(shared, parameter.path, convert(parameter, texts, env));
+
+  const [rest] = withForm(grammar, "rest");
+  const dashes = rest && tokens.find(({ kind }) => kind === "option-terminator");
+  const words = dashes ? args.slice(dashes.index + 1) : [];
+  if (rest && words.length > 0) set(rest, [words.join(" ")]);
+
+  const targets = assignPositionals(grammar, positionals.slice(0, positionals.length - words.length), set);
+  for (const parameter of withForm(grammar, "flag")) {
+    const given = values[parameter.label.slice(2)];
+    if (typeof given === "boolean") put(shared, parameter.path, parameter.field.default !== true);
+    else if (given !== undefined) set(parameter, [given].flat().map(String));
+  }
+
+  const [each] = withForm(grammar, "each");
+  const jobs = (each ? [...new Set(targets)] : [""]).map((label) => {
+    const input = structuredClone(shared);
+    if (each) put(input, each.path, convert(each, [label], env));
+    addVariables(grammar, input, env);
+    try {
+      parseInput(grammar.operation.input, input);
+    } catch (error) {
+      throw error instanceof InputError ? usageError(grammar, error, label) : error;
+    }
+    return { label: oneLine(label), input };
+  });
+  const parallel = Number(values.parallel ?? defaultParallel);
+  if (!Number.isInteger(parallel) || parallel < 1) throw new UsageError("--parallel must be a whole number above 0.");
+  return { jobs, parallel, quiet: values.quiet === true };
+}
+
+/** Sets the single arguments, and gives those that are left for the `each` parameter. */
+function assignPositionals(
+  grammar: Grammar,
+  given: readonly string[],
+  set: (parameter: Parameter, texts: readonly string[]) => void,
+): string[] {
+  const usage = `Usage: ${usageOf(grammar)}`;
+  const parameters = withForm(grammar, "one", "each");
+  const queue = [...given];
+  let targets: string[] = [];
+  for (const parameter of parameters) {
+    const taken = queue.splice(0, parameter.form === "each" ? Math.max(1, given.length - parameters.length + 1) : 1);
+    if (taken.length === 0 && !parameter.label.startsWith("[")) {
+      throw new UsageError(`${parameter.label} is missing.\n${usage}`);
+    }
+    if (parameter.form === "each") targets = taken;
+    else if (taken.length > 0) set(parameter, taken);
+  }
+  if (queue.length > 0) throw new UsageError(`there are too many arguments.\n${usage}`);
+  // A forgotten `--`, or a pattern that the shell expanded, must not be taken for more servers.
+  const stray = targets.length > 1 ? targets.findLast((target) => !target.includes("@")) : undefined;
+  if (stray !== undefined) {
+    throw new UsageError(`${oneLine(stray)} is not USER@HOST, as each of several servers must be.\n${usage}`);
+  }
+  return targets;
+}
+
+/** A secret for an object that is not in use, such as a bastion's key, may stay in the environment. */
+function addVariables(grammar: Grammar, input: Tree, env: Environment): void {
+  for (const { path, label } of withForm(grammar, "variable")) {
+    const owner = path.slice(0, -1).reduce<Tree | undefined>((tree, step) => tree?.[step] as Tree | undefined, input);
+    // A flag such as --token-file is the more deliberate of the two.
+    if (env[label] && owner && owner[`${path.at(-1)}File`] === undefined) put(input, path, env[label]);
+  }
+}
+
+function convert({ field, label, parse, secret }: Parameter, texts: readonly string[], env: Environment): unknown {
+  const { type } = field;
+  function one(text: string, of: FieldType): unknown {
+    if (parse) return parse(text);
+    if (of.kind !== "number") return text;
+    if (!/^-?\d+(\.\d+)?$/.test(text)) throw new Error("must be a number");
+    return Number(text);
+  }
+  function entries(text: string): [string, unknown][] {
+    if (secret && /^[\w-]+$/.test(text)) return [[text, fromEnvironment(text, env)]];
+    if (parse) return Object.entries(parse(text) as Tree);
+    const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+    if (name === undefined) throw new Error("must be written NAME=VALUE");
+    return [[name, value]];
+  }
+  try {
+    if (type.kind === "map") return Object.fromEntries(texts.flatMap(entries));
+    if (type.kind === "list") return texts.map((text) => one(text, type.of));
+    return one(texts.at(-1) ?? "", type);
+  } catch (error) {
+    throw new UsageError(`${label.startsWith("--") ? label : "the argument"} ${(error as Error).message}.`);
+  }
+}
+
+/** `X-Api-Key` is no name for a variable, so `X_API_KEY` stands for it. */
+function fromEnvironment(name: string, env: Environment): string {
+  const variable = name.toUpperCase().replaceAll("-", "_");
+  const value = [name, variable].filter((key) => Object.hasOwn(env, key)).map((key) => env[key])[0];
+  if (value === undefined) throw new Error(`has no value, and the variable ${oneLine(variable)} is not set`);
+  return value;
+}
+
+/** Sets a value, merging it into an object that is already there. */
+function put(tree: Tree, [step = "", ...deeper]: readonly string[], value: unknown): void {
+  const present = tree[step] as Tree | undefined;
+  if (deeper.length > 0) {
+    tree[step] = present ?? {};
+    put(tree[step] as Tree, deeper, value);
+  } else {
+    tree[step] = typeof present === "object" && !Array.isArray(value) ? { ...present, ...(value as Tree) } : value;
+  }
+}
+
+/** The problems, under the names that the command line has for the fields. */
+export function usageError(grammar: Grammar, error: InputError, target: string): UsageError {
+  function nameOf({ path }: Problem): string {
+    const owners = grammar.parameters.filter((parameter) => parameter.path.every((step, at) => step === path[at]));
+    const owner = owners.at(-1);
+    if (!owner) return path.join(".") || "the input";
+    const name = owner.form === "each" ? target : owner.label;
+    const within = path.slice(owner.path.length).filter((step) => typeof step === "string");
+    return within.length > 0 ? `${name}: ${within.join(".")}` : name;
+  }
+  const lines = error.problems.map((problem) => oneLine(`${nameOf(problem)} ${problem.message}.`));
+  return new UsageError(lines.join("\n"));
+}

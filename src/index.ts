@@ -1,0 +1,28 @@
+// The library. Its declarations are written from the definitions by scripts/build/library.ts.
+import type * as z from "zod";
+import type { CallOptions, SessionOptions } from "./operations/calls.ts";
+import type { InputSchema, Operation } from "./operations/define.ts";
+import { Session } from "./operations/session.ts";
+import { wait as waitOperation } from "./operations/wait.ts";
+
+export { OperationError } from "./support/errors.ts";
+
+/** Calls that are given the same session share its SSH connections, until it is closed. */
+export function createSession(options?: SessionOptions): Session {
+  return new Session(options);
+}
+
+function callable<I extends InputSchema, O extends z.ZodObject>(
+  operation: Operation<I, O>,
+): (input: z.input<I>, options?: CallOptions & { readonly session?: Session }) => Promise<z.output<O>> {
+  return async (input, { session: shared, signal, onEvent } = {}) => {
+    const session = shared ?? new Session();
+    try {
+      return await session.execute(operation, input, { signal, onEvent });
+    } finally {
+      if (!shared) await session.close();
+    }
+  };
+}
+
+export const wait = callable(waitOperation);

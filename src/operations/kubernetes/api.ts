@@ -1,0 +1,106 @@
+// The few GET requests that a wait needs. The official client is not used: see docs/operations.md.
+import { STATUS_CODES } from "node:http";
+import * as z from "zod";
+import { type Failure, OperationError } from "../../support/errors.ts";
+import type { Attempt } from "../../support/retry.ts";
+import { connectionPool, get, readBody, requestedPause, shown } from "../http/client.ts";
+import type { Access, Login } from "./access.ts";
+
+export interface Answer {
+  readonly path: string;
+  readonly status: number;
+  readonly body: string;
+  readonly retryAfter?: number;
+}
+
+/** The least milliseconds between two logins, as each may run a program that calls a cloud. */
+const loginInterval = 5000;
+
+export class Api {
+  readonly #access: Access;
+  readonly #pool = connectionPool();
+  #login: Login;
+  #loggedInAt = Date.now();
+  #rejected = false;
+  #renewal: Promise<void> | undefined;
+
+  constructor(access: Access, login: Login) {
+    this.#access = access;
+    this.#login = login;
+  }
+
+  async get(path: string, attempt: Attempt): Promise<Answer> {
+    await this.#renewLogin();
+    const { server, proxy } = this.#access;
+    // Rancher and other gateways serve a cluster under a path.
+    const url = new URL(server.origin + server.pathname.replace(/\/$/, "") + path);
+    const { tls, headers } = this.#login;
+    const request = { url, tls, proxy, pool: this.#pool, headers: { ...headers, accept: "application/json, */*" } };
+    const response = await get(request, attempt);
+    const { statusCode: status = 0, socket } = response;
+    const body = await readBody(url, response);
+    // Behind a load balancer, a new connection may reach a server that is further along.
+    if (status >= 500 || status === 401) socket.destroy();
+    if (status === 401) this.#rejected = true;
+    return { path: url.pathname, status, body, retryAfter: requestedPause(response) };
+  }
+
+  /** The JSON of a successful answer. */
+  decode<T>(answer: Answer, schema: z.ZodType<T>): T {
+    if (answer.status !== 200) throw this.refusal(answer);
+    const value = parseJson(answer.body, schema);
+    if (value !== undefined) return value;
+    throw new OperationError({
+      layer: "API",
+      seen: `${shown(this.#access.server)} answered ${answer.path} with something that is not from Kubernetes`,
+      next: "Check the endpoint's host and port.",
+      transient: true,
+    });
+  }
+
+  /** Refused credentials are waited out: roles and a cloud's access entries take a while to reach a new cluster. */
+  refusal({ path, status, body, retryAfter }: Answer): OperationError {
+    const server = shown(this.#access.server);
+    const said = parseJson(body, z.object({ message: z.string() }))?.message.slice(0, 300);
+    const seen = `${server} answered ${status} to ${path}: ${said ?? STATUS_CODES[status] ?? "no reason given"}`;
+    const failure: Failure = { layer: "login", seen, next: "", transient: true, retryAfter };
+    if (status !== 401 && status !== 403) {
+      const next = status === 404 ? "Check that the endpoint is a Kubernetes API server." : "Look at its log.";
+      return new OperationError({ ...failure, layer: "API", next });
+    }
+    if (this.#login.anonymous) {
+      const next = "No credentials were given. Give a kubeconfig, a token or a client certificate.";
+      return new OperationError({ ...failure, next, transient: false });
+    }
+    const next =
+      status === 401
+        ? "Check that the credentials are for this cluster and have not expired."
+        : "Bind a role that allows this request to the user.";
+    return new OperationError({ ...failure, next });
+  }
+
+  close(): void {
+    this.#pool.destroy();
+  }
+
+  async #renewLogin(): Promise<void> {
+    const now = Date.now();
+    if ((this.#rejected || now >= this.#login.expires) && now - this.#loggedInAt >= loginInterval) {
+      this.#renewal ??= this.#access.login().then((login) => {
+        this.#login = login;
+        this.#loggedInAt = Date.now();
+        this.#rejected = false;
+        this.#renewal = undefined;
+      });
+    }
+    await this.#renewal;
+  }
+}
+
+function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,12 @@
+import { type Attempt, retry } from "../../support/retry.ts";
+import type { Context } from "../define.ts";
+
+/** Starts a probe every `interval` milliseconds, beside any that hang, until one succeeds. */
+export function poll<T>(context: Context, probe: (attempt: Attempt) => Promise<T>, interval = 200): Promise<T> {
+  return retry(probe, {
+    signal: context.signal,
+    interval,
+    overlap: 8,
+    onFailure: (error) => context.emit({ type: "waiting", error }),
+  });
+}

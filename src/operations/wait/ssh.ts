@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { unlessAborted } from "../../ssh/abort.ts";
+import { type Address, formatAddress } from "../../ssh/address.ts";
+import type { Connection } from "../../ssh/connection.ts";
+import { type Failure, OperationError } from "../../support/errors.ts";
+import { type Attempt, retry } from "../../support/retry.ts";
+import { connectTcp } from "../http/tcp.ts";
+import type { HostKeyOutput, Ssh } from "../remote/schema.ts";
+import { Server, type ServerContext } from "../remote/server.ts";
+import { poll } from "./poll.ts";
+
+/**
+ * Logins never overlap, since sshd shuts an address out after a few refused ones. What is polled fast is the server's
+ * greeting. A bastion is spared that: a connection that it is still opening for us cannot be called off.
+ */
+export async function waitForSsh(ssh: Ssh, context: ServerContext): Promise<HostKeyOutput> {
+  const { signal, emit } = context;
+  const server = new Server(ssh, context);
+  // No waiting cures a fault in the keys, so they are read first.
+  await unlessAborted((await context.ssh()).keyring(ssh, context), signal);
+
+  /** Gives nothing if the server has gone away again. */
+  async function logIn(attempt: Attempt): Promise<HostKeyOutput | undefined> {
+    try {
+      const connection = await server.connect(attempt);
+      await runEmptyCommand(connection, ssh.user, attempt);
+      return server.accept(connection);
+    } catch (error) {
+      if (!ssh.bastion && error instanceof OperationError && error.layer === "TCP") return undefined;
+      throw error;
+    }
+  }
+
+  for (;;) {
+    if (!ssh.bastion) await poll(context, (attempt) => awaitGreeting(ssh, attempt), 100);
+    const output = await retry(logIn, { signal, onFailure: (error) => emit({ type: "waiting", error }) });
+    if (output) return output;
+  }
+}
+
+async function awaitGreeting(address: Address, attempt: Attempt): Promise<void> {
+  const socket = await connectTcp(address.host, address.port, attempt);
+  const failure = (what: string): Failure => ({
+    layer: "SSH handshake",
+    seen: `${formatAddress(address)} accepted the connection, but ${what}`,
+    next: "Check that this port is an SSH server's. A load balancer or forwarded port may have none behind it yet.",
+    transient: true,
+  });
+  attempt.pending(failure("sends no SSH greeting"));
+  socket.write("SSH-2.0-slipway_wait\r\n");
+  await once(socket, "readable", { signal: attempt.signal }).catch(() => {});
+  const greeted = socket.read() !== null;
+  // Unlike a closed one, a connection that was reset in sshd's backlog does not count against this address.
+  if (attempt.signal.aborted && !socket.destroyed) socket.resetAndDestroy();
+  else socket.destroy();
+  if (!greeted) throw new OperationError(failure("closed it without an SSH greeting"));
+}
+
+/** A login alone proves too little: the account may be locked or a stub, and a shared connection may have died. */
+async function runEmptyCommand(connection: Connection, user: string, { signal, pending }: Attempt): Promise<void> {
+  const failure = (what: string): Failure => ({
+    layer: "command",
+    seen: `${formatAddress(connection.address)} let ${user} in, but an empty command ${what}`,
+    next: "Check the account's shell, its start-up files, and any forced command on the key.",
+    transient: true,
+  });
+  pending(failure("does not end"));
+  const channel = await connection.exec("exit 0", signal);
+  let output = "";
+  for (const stream of [channel, channel.stderr]) {
+    stream.on("data", (data: Buffer) => {
+      output = (output + data).slice(-1000);
+    });
+  }
+  channel.end();
+  const [status] = await unlessAborted(once(channel, "close"), signal, connection.lost).finally(() => channel.close());
+  if (status === 0) return;
+  throw new OperationError({
+    ...failure(typeof status === "number" ? `gave status ${status}` : "was cut off"),
+    output,
+  });
+}

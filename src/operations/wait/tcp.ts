@@ -1,0 +1,8 @@
+import type { Context } from "../define.ts";
+import { connectTcp } from "../http/tcp.ts";
+import { poll } from "./poll.ts";
+import type { TcpTarget } from "./schema.ts";
+
+export async function waitForTcp({ host, port }: TcpTarget, context: Context): Promise<void> {
+  await poll(context, async (attempt) => (await connectTcp(host, port, attempt)).destroy());
+}
