@@ -1,17 +1,16 @@
 import type { Builtin } from "../call.ts";
 import { convert } from "../convert.ts";
 import { spend } from "../limits.ts";
-import { holdsChoice, holdsSensitive } from "../marks.ts";
+import { holdsSensitive } from "../marks.ts";
 import type { Type } from "../types.ts";
 import { bool, markSensitive, type Part, type Value } from "../value.ts";
 import { define, rest, type Table } from "./define.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { ANY, asIs, decided, itemsOf, whollyKnown } from "./parameters.ts";
 
 const to = (type: Type): Builtin =>
   define([asIs], (value) => {
     if (value.kind === "list" && type.kind === "list") itemsOf(value);
-    if (value.kind === "string" && type.kind !== "string" && holdsChoice(value)) whollyKnown(value);
     return convert(value, type);
   });
 
@@ -37,7 +36,7 @@ function reveal<T extends Value | Part>(value: T): T {
 export const conversionFunctions: Table = {
   // Values do not record whether they are ephemeral, so only a null is certain to stay as it is.
   ephemeralasnull: define([asIs], (value) => {
-    if (value.kind !== "null") throw beyondReach("it is not known whether the value is ephemeral");
+    if (value.kind !== "null") throw new Undecided("it is not known whether the value is ephemeral");
     return value;
   }),
   issensitive: define([asIs], (value) => {

@@ -5,7 +5,7 @@ import { MAX_NESTING, spend } from "../limits.ts";
 import { bool, list, NULL, number, object, string, unknown, type Value } from "../value.ts";
 import { parseTime, showTime } from "./dates.ts";
 import { library } from "./libraries.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { text } from "./parameters.ts";
 
 const decodedNumber = (value: number): Value =>
@@ -68,7 +68,7 @@ function yamlTimestamp(written: string): string | undefined {
 
 /** The engines take their bools and timestamps from YAML 1.1 and their numbers from 1.2, so no stock schema fits. */
 function yamlScalar({ source = "", tag, type }: Scalar, { span }: Call): Value {
-  if (tag !== undefined && tag !== "tag:yaml.org,2002:str") throw beyondReach("the YAML has a tag");
+  if (tag !== undefined && tag !== "tag:yaml.org,2002:str") throw new Undecided("the YAML has a tag");
   if (tag || type !== "PLAIN") return string(source.normalize(), span);
   if (/^(?:|~|null|Null|NULL)$/.test(source)) return NULL;
   if (/^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(source)) return bool(true);
@@ -87,7 +87,7 @@ export function decodeYaml(written: string, call: Call): Value {
   const { isAlias, isMap, isScalar, isSeq, parseAllDocuments } = library("yaml");
   spend(written.length >> 2);
   const [document, second] = parseAllDocuments(written, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });
-  if (!document) return NULL;
+  if (!document) throw new Refusal("the text holds no YAML document");
   if (second) throw new Refusal("the text holds more than one YAML document");
   const [problem] = document.errors;
   if (problem) throw new Refusal("the text is not YAML", problem.message);
@@ -116,7 +116,7 @@ export function decodeYaml(written: string, call: Call): Value {
       const [key, value] = [toValue(pair.key, depth), toValue(pair.value, depth)];
       const name = text.read(key, call);
       if (name !== "<<") entries.set(name, value);
-      else if (value.kind !== "object") throw beyondReach("the YAML merges something other than one mapping");
+      else if (value.kind !== "object") throw new Undecided("the YAML merges something other than one mapping");
       else {
         spend(value.entries.size);
         for (const [merged, entry] of value.entries) entries.set(merged, entry);

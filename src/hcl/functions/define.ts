@@ -1,16 +1,10 @@
-import { choose } from "../branching.ts";
 import type { Builtin, Call } from "../call.ts";
-import { equals } from "../equality.ts";
 import { EvaluationError, HclError } from "../errors.ts";
 import { derived } from "../identity.ts";
-import { checkTextLength, spend } from "../limits.ts";
+import { checkTextLength } from "../limits.ts";
 import { holdsSensitive, inherit } from "../marks.ts";
 import { bool, number, string, type Value } from "../value.ts";
-import { assume } from "./assume.ts";
-import { Refusal, reasonOf, Undecided } from "./outcome.ts";
-
-/** How many unknown conditions inside the arguments one call follows both ways. */
-export const MAX_CONDITIONS = 5;
+import { Refusal, Undecided } from "./outcome.ts";
 
 export interface Parameter<T> {
   readonly read: (value: Value, call: Call) => T;
@@ -63,7 +57,7 @@ export function define<const Args extends readonly unknown[]>(
         if (error instanceof Refusal) throw new Refusal(`argument ${index + 1}: ${error.problem}`, error.given);
         if (error instanceof EvaluationError) throw new Refusal(`argument ${index + 1}: ${error.message}`);
         if (!(error instanceof Undecided)) throw error;
-        if (!undecided || error.obstacle.kind !== "choice") undecided = error;
+        undecided ??= error;
         return undefined;
       }
     });
@@ -74,7 +68,6 @@ export function define<const Args extends readonly unknown[]>(
   function run(args: readonly Value[], call: Call): Value {
     const result = compute(...read(args, call), call);
     if (typeof result !== "object") return inherit(fromPlain(result, call), args.some(holdsSensitive));
-    if (result.kind === "list") spend(result.items.length >> 4);
     const taints = (value: Value, index: number): boolean => {
       const marks = marksAt(index);
       if (marks === "own" || marks === "outer") return marks === "outer" && value.sensitive === true;
@@ -83,38 +76,18 @@ export function define<const Args extends readonly unknown[]>(
     return inherit(identified(result, args, call), args.some(taints));
   }
 
-  function explore(args: readonly Value[], call: Call, depth: number): Value {
-    try {
-      return run(args, call);
-    } catch (error) {
-      if (!(error instanceof Undecided) || error.obstacle.kind !== "choice" || depth === MAX_CONDITIONS) throw error;
-      const { condition } = error.obstacle;
-      const branch = (outcome: boolean): Value => explore(assume(args, condition, outcome), call, depth + 1);
-      try {
-        const [whenTrue, whenFalse] = [branch(true), branch(false)];
-        if (!equals(whenTrue, whenFalse)) return choose(condition, whenTrue, whenFalse);
-        return inherit(whenTrue, holdsSensitive(whenFalse));
-      } catch (inner) {
-        // A failure in a branch that may never be taken is no certain failure.
-        throw inner instanceof Refusal || inner instanceof EvaluationError ? error : inner;
-      }
-    }
-  }
-
   return (args, call) => {
     try {
       checkCount(args.length);
-      return explore(args, call, 0);
+      return run(args, call);
     } catch (error) {
-      if (error instanceof Undecided) return { ...derived(call.name, args), reason: reasonOf(error.obstacle) };
+      if (error instanceof Undecided) return { ...derived(call.name, args), reason: error.reason };
       if (error instanceof Refusal) throw refusalError(error, call, args.some(holdsSensitive));
-      if (error instanceof HclError) {
-        // An error from a file or a template may quote the path or the text, and point into it.
-        if (args.some((value, index) => marksAt(index) === "deep" && holdsSensitive(value))) {
-          error.message = `The call to ${call.name} fails, and the details would show a sensitive value.`;
-          error.span = call.span;
-        }
-        error.span ??= call.span;
+      // An error from a file or a template may quote the path or the text, and point into it.
+      const secret = args.some((value, index) => marksAt(index) === "deep" && holdsSensitive(value));
+      if (secret && error instanceof HclError) {
+        error.message = `The call to ${call.name} fails, and the details would show a sensitive value.`;
+        error.span = call.span;
       }
       throw error;
     }
@@ -139,7 +112,6 @@ function fromPlain(result: string | number | boolean, call: Call): Value {
     return number(result);
   }
   checkTextLength(result.length);
-  spend(result.length >> 5);
   return string(result.normalize(), call.span);
 }
 

@@ -4,7 +4,7 @@ import { decodeCsv, decodeJson, decodeYaml } from "./decode.ts";
 import { define, type Table } from "./define.ts";
 import { encodeJson } from "./json.ts";
 import { library } from "./libraries.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { asIs, inspected, parts, text, whollyKnown } from "./parameters.ts";
 import { Budget, fromParts, mapText } from "./parts.ts";
 import { encodeYaml } from "./yaml-encode.ts";
@@ -34,7 +34,7 @@ function characterSet(name: string): BufferEncoding {
   if (/^utf-8$/i.test(name)) return "utf8";
   if (/^utf-16le$/i.test(name)) return "utf16le";
   if (/^(?:iso-8859-1|latin1)$/i.test(name)) return "latin1";
-  throw beyondReach("only UTF-8, UTF-16LE and ISO-8859-1 are worked out here");
+  throw new Undecided("only UTF-8, UTF-16LE and ISO-8859-1 are worked out here");
 }
 
 const percentEncoded = (value: string): string =>
@@ -54,7 +54,7 @@ export const encodingFunctions: Table = {
   base64encode: define([text], (value) => Buffer.from(value).toString("base64")),
   base64gunzip: define([text], (value) => gunzip(fromBase64(value)).toString()),
   base64gzip: define([text], () => {
-    throw beyondReach("the bytes of base64gzip depend on the engine's own compressor");
+    throw new Undecided("the bytes of base64gzip depend on the engine's own compressor");
   }),
   csvdecode: define([text], decodeCsv),
   jsondecode: define([text], decodeJson),

@@ -4,10 +4,13 @@ import { derived } from "../identity.ts";
 import { firstUnknown, holdsSensitive, inherit } from "../marks.ts";
 import { mismatch } from "../primitives.ts";
 import { list, type UnknownValue, type Value } from "../value.ts";
-import { define, MAX_CONDITIONS, rest, type Table } from "./define.ts";
+import { define, rest, type Table } from "./define.ts";
 import { Refusal, Undecided } from "./outcome.ts";
 import { asIs, decided, sequence } from "./parameters.ts";
 import { certainlyHolds, partsOf } from "./parts.ts";
+
+/** How many values that may be blank one call follows both ways. */
+const MAX_CONDITIONS = 4;
 
 /** Whether a value is null or an empty string, or the condition that says so. */
 function isBlank(value: Value): boolean | UnknownValue {
@@ -71,6 +74,7 @@ function compact(items: readonly Value[]): Value {
 export const fallbackFunctions: Table = {
   coalesce: define([rest(asIs, 1)], (values) => firstKept(unify(values), isBlank)),
   coalescelist: define([rest(asIs, 1)], (values) => {
+    // The engines skip a null that has a list type, such as a variable's.
     const isEmpty = (value: Value): boolean | UnknownValue => value.kind === "null" || isEmptyList(value);
     for (const value of values) isEmpty(value);
     return firstKept(values, isEmpty);

@@ -1,12 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import type { Call } from "../call.ts";
+import { unknownAttribute } from "../identity.ts";
 import { checkItemCount, spend } from "../limits.ts";
 import { setOf } from "../order.ts";
-import type { Source } from "../source.ts";
-import { string, type Value } from "../value.ts";
+import type { Source, Span } from "../source.ts";
+import { type OpenValue, string, type UnknownValue, type Value } from "../value.ts";
 import { define, type Parameter, type Table } from "./define.ts";
 import { library } from "./libraries.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { mapping, text } from "./parameters.ts";
 import { clean, expandHome, withSlashes } from "./paths.ts";
 
@@ -14,7 +15,7 @@ import { clean, expandHome, withSlashes } from "./paths.ts";
 const MAX_STARS = 5;
 
 function fromMachine<T>(answer: T | undefined): T {
-  if (answer === undefined) throw beyondReach("it depends on a file that cannot be seen from here");
+  if (answer === undefined) throw new Undecided("it depends on a file that cannot be seen from here");
   return answer;
 }
 
@@ -32,9 +33,20 @@ function readSource(path: string, call: Call): Source {
   return source;
 }
 
+/** Lets a template be rendered although its variables cannot be listed. */
+class UnlistedVariables extends Map<string, Value> {
+  override readonly get: (name: string) => Value;
+
+  constructor(owner: UnknownValue | OpenValue, span: Span) {
+    super();
+    this.get = (name) => (owner.kind === "open" ? owner.get(name, span) : unknownAttribute(owner, name));
+  }
+}
+
 const variables: Parameter<ReadonlyMap<string, Value>> = {
   marks: "outer",
   read(value, call) {
+    if (value.kind === "unknown" || value.kind === "open") return new UnlistedVariables(value, call.span);
     const { entries } = mapping.read(value, call);
     for (const name of entries.keys()) {
       if (!/^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name)) throw new Refusal("a key is not a valid name", name);
@@ -52,8 +64,12 @@ function fileset(directory: string, pattern: string, { surroundings }: Call): st
     .slice(0, firstWild)
     .map((step) => `${step}/`)
     .join("");
-  const glob = steps.slice(firstWild).join("/");
-  if ((glob.match(/\*+/g)?.length ?? 0) > MAX_STARS) throw beyondReach("the pattern of a fileset has too many stars");
+  // Two stars cross directories only where they are a whole step.
+  const glob = steps
+    .slice(firstWild)
+    .map((step) => (step === "**" ? step : step.replace(/\*+/g, "*")))
+    .join("/");
+  if ((glob.match(/\*+/g)?.length ?? 0) > MAX_STARS) throw new Undecided("the pattern of a fileset has too many stars");
   // Parentheses, bars and quotes are plain characters to the engines.
   const escaped = glob.replace(/\\.|[()|"+]/g, (found) => (found.length > 1 ? found : `\\${found}`));
   const matches = library("picomatch")(escaped, {

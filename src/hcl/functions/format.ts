@@ -58,7 +58,7 @@ function formatOne(value: Value, verb: Verb, call: Call): readonly Part[] {
     } catch (error) {
       if (error instanceof Refusal) throw new EvaluationError(`In ${call.name}, ${error.problem}.`);
       if (!(error instanceof Undecided)) throw error;
-      return inherit(unknownFrom(error.obstacle), holdsSensitive(branch));
+      return unknownFrom(branch);
     }
   };
   return partsOf(distribute([value], formatBranch));

@@ -1,8 +1,9 @@
+import { freshIdentity } from "../identity.ts";
 import { unknown } from "../value.ts";
 import { define, rest, type Table } from "./define.ts";
 import { readBytes } from "./files.ts";
 import { library } from "./libraries.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { inspected, text } from "./parameters.ts";
 
 const digest = (algorithm: string, data: string | Buffer): Buffer =>
@@ -37,10 +38,12 @@ export const hashFunctions: Table = {
   ...hashPair("sha1", "sha1", "hex"),
   ...hashPair("sha256", "sha256", "hex"),
   ...hashPair("sha512", "sha512", "hex"),
-  bcrypt: define([inspected, rest(inspected, 0, 1)], () => unknown("bcrypt gives a new value each time")),
+  bcrypt: define([inspected, rest(inspected, 0, 1)], () =>
+    unknown("bcrypt gives a new value each time", freshIdentity()),
+  ),
   rsadecrypt: define([text, text], () => {
-    throw beyondReach("rsadecrypt is not worked out here");
+    throw new Undecided("rsadecrypt is not worked out here");
   }),
-  uuid: define([], () => unknown("uuid gives a new value each time")),
+  uuid: define([], () => unknown("uuid gives a new value each time", freshIdentity())),
   uuidv5: define([text, text], (namespace, name) => uuidV5(namespace, name)),
 };

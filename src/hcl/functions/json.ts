@@ -1,9 +1,9 @@
 import type { Call } from "../call.ts";
-import { holdsSensitive, inherit } from "../marks.ts";
+import { inherit } from "../marks.ts";
 import { sortedEntries } from "../order.ts";
 import type { Part, TextPart, Value } from "../value.ts";
 import { Refusal, unknownFrom } from "./outcome.ts";
-import { unorderedBy } from "./parameters.ts";
+import { isUnordered } from "./parameters.ts";
 import { Budget, fromParts, literal, mapText, partsOf, sliceText } from "./parts.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what JSON must escape
@@ -53,8 +53,7 @@ export function encodeJson(root: Value, call: Call): Part[] {
       case "string":
         return [...syntax('"'), ...mapText(partsOf(value), escapePart), ...syntax('"')];
       case "list": {
-        const obstacle = unorderedBy(value);
-        if (obstacle) return [...syntax("["), inherit(unknownFrom(obstacle), holdsSensitive(value)), ...syntax("]")];
+        if (isUnordered(value)) return [...syntax("["), unknownFrom(value), ...syntax("]")];
         return [...syntax("["), ...separated(value.items.map(encode)), ...syntax("]")];
       }
       case "object": {

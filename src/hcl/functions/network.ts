@@ -2,7 +2,7 @@ import { list, string } from "../value.ts";
 import { define, type Parameter, rest, type Table } from "./define.ts";
 import { library } from "./libraries.ts";
 import { exactly } from "./numbers.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { integer, text } from "./parameters.ts";
 
 interface Network {
@@ -24,7 +24,7 @@ function parseNetwork(written: string): Network {
   if (bits === 0 || prefix > bits) throw new Refusal("this is not an IP address or prefix", written);
   const value = BigInt(`0x${Buffer.from(parse(decimal).toByteArray()).toString("hex")}`);
   if (bits === 128 && (value >> 32n === 0xffffn || address.includes("."))) {
-    throw beyondReach("an IPv4 address is written as IPv6");
+    throw new Undecided("an IPv4 address is written as IPv6");
   }
   return { first: value - (value % sizeOf({ first: value, prefix, bits })), prefix, bits };
 }
@@ -70,7 +70,7 @@ export const networkFunctions: Table = {
   }),
   cidrsubnet: define([network, integer, integer], (parent, added, index) => {
     const subnet = narrowed(parent, added);
-    if (added < 0 || index < 0) throw beyondReach("cidrsubnet is given a negative number");
+    if (added < 0 || index < 0) throw new Undecided("cidrsubnet is given a negative number");
     const offset = BigInt(exactly(index)) * sizeOf(subnet);
     if (offset >= sizeOf(parent)) throw new Refusal("the new bits have no room for that subnet number");
     return show({ ...subnet, first: parent.first + offset });
@@ -79,6 +79,7 @@ export const networkFunctions: Table = {
     let used = 0n;
     const subnets = lengths.map((added) => {
       if (added < 1) throw new Refusal("each subnet must add at least one bit");
+      if (parent.first === 0n) throw new Refusal("the engines find no room in a prefix that starts at address zero");
       const subnet = narrowed(parent, added);
       const size = sizeOf(subnet);
       const offset = ((used + size - 1n) / size) * size;

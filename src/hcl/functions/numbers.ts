@@ -1,7 +1,7 @@
 import { mismatch } from "../primitives.ts";
 import { list, number } from "../value.ts";
 import { define, type Parameter, rest, type Table } from "./define.ts";
-import { beyondReach, Refusal } from "./outcome.ts";
+import { Refusal, Undecided } from "./outcome.ts";
 import { decided, each, integer, numeric, text } from "./parameters.ts";
 
 /** The engines' own limit. */
@@ -9,7 +9,7 @@ const MAX_RANGE = 1024;
 
 /** The engines' numbers have 512 bits, and so they hold whole numbers that ours would round. */
 export function exactly(value: number): number {
-  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) throw beyondReach("a number is too large to be worked out exactly");
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) throw new Undecided("a number is too large to be worked out exactly");
   return value;
 }
 

@@ -1,14 +1,15 @@
-import { holdsSensitive } from "../marks.ts";
-import type { ChoiceValue, OpenValue, UnknownValue } from "../value.ts";
+import { firstUnknown, holdsSensitive, inherit } from "../marks.ts";
+import { type UnknownValue, unknown, type Value } from "../value.ts";
 
-export type Obstacle = UnknownValue | ChoiceValue | OpenValue;
-
-/** Thrown when the result depends on something that is not known. It is common, so it has no stack trace. */
+/**
+ * Thrown when the result depends on something that is not known. It is common, so it has no stack trace. If choices
+ * were the cause, the evaluator calls the function again for each of their outcomes.
+ */
 export class Undecided {
-  readonly obstacle: Obstacle;
+  readonly reason: string;
 
-  constructor(obstacle: Obstacle) {
-    this.obstacle = obstacle;
+  constructor(cause: Value | string) {
+    this.reason = typeof cause === "string" ? cause : reasonOf(cause);
   }
 }
 
@@ -24,17 +25,7 @@ export class Refusal {
   }
 }
 
-/** For a result that cannot be worked out here although the arguments are known. */
-export const beyondReach = (reason: string): Undecided => new Undecided({ kind: "unknown", reason });
+const reasonOf = (value: Value): string => firstUnknown(value)?.reason ?? "a value is not known";
 
-export function reasonOf(obstacle: Obstacle): string {
-  if (obstacle.kind === "open") return `${obstacle.name} is not wholly known`;
-  return obstacle.kind === "choice" ? obstacle.condition.reason : obstacle.reason;
-}
-
-/** Stands for something computed from the obstacle, so it has the reason and the mark but not the identity. */
-export const unknownFrom = (obstacle: Obstacle): UnknownValue => ({
-  kind: "unknown",
-  reason: reasonOf(obstacle),
-  sensitive: holdsSensitive(obstacle) || undefined,
-});
+/** Stands for something computed from a value that is not known. It has the reason and the mark, but no identity. */
+export const unknownFrom = (value: Value): UnknownValue => inherit(unknown(reasonOf(value)), holdsSensitive(value));

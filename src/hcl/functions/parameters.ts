@@ -3,7 +3,7 @@ import { spend } from "../limits.ts";
 import { firstUnknown, inherit } from "../marks.ts";
 import { mismatch } from "../primitives.ts";
 import type { Type } from "../types.ts";
-import type { ListValue, ObjectValue, Part, UnknownValue, Value } from "../value.ts";
+import type { ListValue, ObjectValue, Part, Value } from "../value.ts";
 import type { Parameter } from "./define.ts";
 import { Refusal, Undecided } from "./outcome.ts";
 import { partsOf, Run, wholeText } from "./parts.ts";
@@ -16,37 +16,17 @@ export function decided(value: Value): Exclude<Value, { kind: "unknown" | "choic
   return value;
 }
 
-/** The first thing in a value that is not known. Unlike `firstUnknown` it gives a choice whole, to be followed. */
-function obstacleIn(value: Value | Part): Undecided | undefined {
-  if (value.kind === "text" || !firstUnknown(value)) return undefined;
-  if (value.kind === "unknown" || value.kind === "choice" || value.kind === "open") return new Undecided(value);
-  const members =
-    value.kind === "string"
-      ? value.parts
-      : "items" in value
-        ? value.items
-        : "entries" in value
-          ? value.entries.values()
-          : [];
-  for (const member of members) {
-    const obstacle = obstacleIn(member);
-    if (obstacle) return obstacle;
-  }
-  return undefined;
-}
-
 /** Gives up on the call unless all of the value is known. */
 export function whollyKnown<T extends Value>(value: T): T {
-  const obstacle = obstacleIn(value);
-  if (obstacle) throw obstacle;
+  if (firstUnknown(value)) throw new Undecided(value);
   return value;
 }
 
-/** What leaves the order and the size of a set open: an unknown member may sort anywhere, or be a duplicate. */
-export const unorderedBy = (value: ListValue): UnknownValue | undefined =>
-  value.flavor === "set" && value.items.length > 1 ? firstUnknown(value) : undefined;
+/** An unknown member of a set may sort anywhere, or turn out to be a duplicate. */
+export const isUnordered = (value: ListValue): boolean =>
+  value.flavor === "set" && value.items.length > 1 && firstUnknown(value) !== undefined;
 
-export const itemsOf = (value: ListValue): readonly Value[] => (unorderedBy(value) ? whollyKnown(value) : value).items;
+export const itemsOf = (value: ListValue): readonly Value[] => (isUnordered(value) ? whollyKnown(value) : value).items;
 
 function listOf(value: Value): ListValue {
   const known = decided(value);
@@ -72,7 +52,7 @@ export const text: Parameter<string> = { marks: "deep", read: (value) => wholeTe
 export const numeric: Parameter<number> = {
   marks: "deep",
   read(value) {
-    const result = toNumber(value.kind === "string" ? whollyKnown(value) : decided(value));
+    const result = toNumber(value);
     if (result.kind === "unknown") throw new Undecided(result);
     return result.value;
   },
@@ -90,7 +70,7 @@ export const integer: Parameter<number> = {
 export const boolean: Parameter<boolean> = {
   marks: "deep",
   read(value) {
-    const result = toBool(value.kind === "string" ? whollyKnown(value) : decided(value));
+    const result = toBool(value);
     if (result.kind === "unknown") throw new Undecided(result);
     return result.value;
   },

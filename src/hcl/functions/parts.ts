@@ -31,9 +31,9 @@ export function partsOf(value: Value): readonly Part[] {
   return sensitive ? parts.map(markSensitive) : parts;
 }
 
-/** Gives up on the call if there is a hole, blaming an unknown before a choice, which could be followed. */
+/** Gives up on the call if there is a hole. */
 export function wholeText(parts: readonly Part[]): string {
-  const hole = parts.find((part) => part.kind === "unknown") ?? parts.find(isHole);
+  const hole = parts.find(isHole);
   if (hole) throw new Undecided(hole);
   const text = textOf(fromParts(parts));
   spend(text.length >> 8);
@@ -92,7 +92,7 @@ export class Run {
 
   slice(start: number, end = this.text.length): TextPart[] {
     const pieces: TextPart[] = [];
-    for (let index = this.#indexAt(start); start < end; index++) {
+    for (let index = this.#indexAt(start); start < Math.min(end, this.text.length); index++) {
       const part = this.#parts[index];
       const offset = this.#starts[index];
       if (!part || offset === undefined || offset >= end) break;

@@ -1,6 +1,6 @@
 import { posix, win32 } from "node:path";
 import type { Call } from "../call.ts";
-import { holdsSensitive, inherit } from "../marks.ts";
+import { inherit } from "../marks.ts";
 import type { Surroundings } from "../scope.ts";
 import type { Part, Value } from "../value.ts";
 import { define, type Table } from "./define.ts";
@@ -58,7 +58,7 @@ function knownSteps(path: readonly Part[], call: Call): { start: Part; steps: st
   const steps = clean(`.${slashed.slice(slash)}`, call.surroundings);
   const followable = others.every((part) => part.kind !== "unknown");
   if (followable || slash < 0 || /^\.\.?(?:\/|$)/.test(steps)) throw new Undecided(hole);
-  return { start: inherit(unknownFrom(hole), holdsSensitive(fromParts(others))), steps, run };
+  return { start: unknownFrom(fromParts(others)), steps, run };
 }
 
 function basename(path: readonly Part[], { surroundings, span }: Call): Value {

@@ -45,7 +45,7 @@ function contains(value: readonly Part[], needle: string): boolean {
     else if (known.includes(needle)) return true;
     else known = "";
   }
-  const hole = value.find((part) => part.kind === "choice") ?? value.find(isHole);
+  const hole = value.find(isHole);
   if (hole) throw new Undecided(hole);
   return false;
 }

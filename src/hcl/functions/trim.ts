@@ -1,4 +1,3 @@
-import { holdsSensitive } from "../marks.ts";
 import type { Part } from "../value.ts";
 import { define, type Table } from "./define.ts";
 import { Undecided, unknownFrom } from "./outcome.ts";
@@ -45,7 +44,7 @@ function trimSide(whole: readonly Part[], side: Side, cuts: (character: string) 
     const { hole, others } = knownEdge(edge, side);
     if (!hole) return kept;
     const behind = atStart ? others.slice(1) : others.slice(0, -1);
-    if (++holes > MAX_HOLES) return joined([unknownFrom({ ...hole, sensitive: others.some(marked) })], kept);
+    if (++holes > MAX_HOLES) return joined([unknownFrom(fromParts(others))], kept);
     if (hole.kind === "choice") return joined([mapBranches(hole, (branch) => trim(joined(branch, behind)))], kept);
     const trimmed = unknownFrom(hole);
     if (behind.length === 0) return joined([trimmed], kept);
@@ -58,8 +57,6 @@ function trimSide(whole: readonly Part[], side: Side, cuts: (character: string) 
 
   return trim(whole);
 }
-
-const marked = (part: Part): boolean => holdsSensitive(fromParts([part]));
 
 const trimBoth = (value: readonly Part[], cuts: (character: string) => boolean): readonly Part[] =>
   trimSide(trimSide(value, "start", cuts), "end", cuts);
