@@ -1,9 +1,5 @@
+import { operations } from "../operations/index.ts";
 import { serve } from "./protocol/serve.ts";
+import { slipwayProvider } from "./slipway.ts";
 
-void serve({
-  schema: { description: "slipway's operations as resources.", attributes: {} },
-  resources: {},
-  dataSources: {},
-  validate: () => [],
-  configure: async () => {},
-});
+void serve(slipwayProvider(operations));

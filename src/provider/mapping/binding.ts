@@ -1,0 +1,61 @@
+import type { Operation } from "../../operations/define.ts";
+import { type Field, fieldsOf } from "../../operations/fields.ts";
+import { parseInput } from "../../operations/input.ts";
+import { type Call, type Diagnostic, Refusal } from "../protocol/provider.ts";
+import { isWhollyKnown, type Values } from "../protocol/values.ts";
+import type { Runtime } from "./runtime.ts";
+import { masked, sensitiveValues, writeOnlyValues } from "./secrets.ts";
+import { fromOutput, toInput } from "./translate.ts";
+import { validate } from "./validation.ts";
+
+/** An operation in Terraform's terms: what its resource and its data source have in common. */
+export class Binding {
+  readonly operation: Operation;
+  readonly runtime: Runtime;
+  readonly name: string;
+  readonly inputs: readonly Field[];
+  readonly outputs: readonly Field[];
+
+  constructor(operation: Operation, runtime: Runtime) {
+    this.operation = operation;
+    this.runtime = runtime;
+    this.name = `slipway_${(operation.resource?.name ?? operation.name).replaceAll("-", "_")}`;
+    this.inputs = fieldsOf(operation.input);
+    this.outputs = fieldsOf(operation.output);
+  }
+
+  validate(config: Values): Diagnostic[] {
+    return validate(this.operation.input, this.inputs, config, this.runtime.providerBlock);
+  }
+
+  /** Throws what `validate` finds. It finds more once the provider block is known. */
+  check(config: Values): void {
+    const diagnostics = this.validate(config);
+    if (diagnostics.length > 0) throw new Refusal(diagnostics);
+  }
+
+  input(values: Values): Values {
+    return toInput(this.inputs, values, this.runtime.providerBlock);
+  }
+
+  /** Whether all is known that it takes to reach what `values` describe. At plan, a credential may not be. */
+  isReady(values: Values): boolean {
+    return isWhollyKnown(this.input(values));
+  }
+
+  /** Runs the operation, and gives its output as attributes. */
+  async run(config: Values, call: Call, prior?: Values): Promise<Values> {
+    const input = parseInput(this.operation.input, this.input(config));
+    const writeOnly = writeOnlyValues(this.inputs, config);
+    const secrets = [...writeOnly, ...sensitiveValues(this.inputs, config)];
+    const task = { subject: this.name, call, timeout: input.timeout, prior, secrets };
+    const output = {
+      ...((await this.runtime.perform(task, (context) => this.operation.run(input, context))) as Values),
+    };
+    for (const { name, secret } of this.outputs) {
+      const value = output[name];
+      if (secret && typeof value === "string") output[name] = masked(value, writeOnly);
+    }
+    return fromOutput(this.outputs, output);
+  }
+}

@@ -1,0 +1,32 @@
+import { type DataSource, Refusal } from "../protocol/provider.ts";
+import { dataSourceArguments, joined, results } from "./attributes.ts";
+import type { Binding } from "./binding.ts";
+
+export function dataSourceOf(binding: Binding): DataSource {
+  const outputs = binding.outputs.filter((field) => !field.resourceOnly);
+  return {
+    schema: {
+      description: `${binding.operation.summary}. As a data source, it does so at every plan.`,
+      attributes: joined(dataSourceArguments(binding.inputs), results(outputs)),
+    },
+    validate: (config) => binding.validate(config),
+    async read(config, call) {
+      if (!binding.isReady(config)) throw credentialsNotKnown(binding.name);
+      binding.check(config);
+      return { ...config, ...(await binding.run(config, call)) };
+    },
+  };
+}
+
+/** The engine reads a data source at plan even then, and accepts no unknown value in the answer. */
+export function credentialsNotKnown(dataSource: string): Refusal {
+  return new Refusal([
+    {
+      severity: "error",
+      summary: `${dataSource} needs credentials that are not known yet`,
+      detail:
+        "The provider block takes them from something that this apply will create or change. " +
+        "Name that in this data source's depends_on, and it will be read during the apply.",
+    },
+  ]);
+}

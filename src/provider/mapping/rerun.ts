@@ -1,0 +1,32 @@
+// Which edits make a resource run again.
+import { isDeepStrictEqual } from "node:util";
+import type { Field, FieldType } from "../../operations/fields.ts";
+import { isValues, isWhollyKnown, type Value, type Values } from "../protocol/values.ts";
+import { namesOf } from "./attributes.ts";
+import { mapItems } from "./translate.ts";
+
+/** An unknown value may be a change. The engine plans again once it is known, and nothing runs if it was none. */
+export function isEdited(fields: readonly Field[], prior: Values, config: Values): boolean {
+  const wanted = essence(fields, config);
+  return !isWhollyKnown(wanted) || !isDeepStrictEqual(wanted, essence(fields, prior));
+}
+
+/** What decides a run's effect. A default that is spelled out, or an empty list or map, is the same as none. */
+function essence(fields: readonly Field[], values: Values): Value {
+  return fields
+    .filter((field) => field.rerun !== false && !field.credential)
+    .map((field) => {
+      const { plain, version } = namesOf(field);
+      const value = values[plain] ?? null;
+      const saysNothing = value === field.default || ("of" in field.type && isEmpty(value) && isEmpty(field.default));
+      return [saysNothing ? null : nestedEssence(field.type, value), values[version] ?? null];
+    });
+}
+
+function nestedEssence(type: FieldType, value: Value): Value {
+  return type.kind === "object" && isValues(value) ? essence(type.fields, value) : mapItems(type, value, nestedEssence);
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+}

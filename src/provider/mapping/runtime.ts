@@ -1,0 +1,55 @@
+import type { Listener } from "../../operations/calls.ts";
+import type { ResourceContext } from "../../operations/define.ts";
+import { Session } from "../../operations/session.ts";
+import { OperationError } from "../../support/errors.ts";
+import { type Call, Refusal } from "../protocol/provider.ts";
+import { unknown, type Value, type Values } from "../protocol/values.ts";
+import { masked } from "./secrets.ts";
+
+export interface Task {
+  /** The name of the resource or data source. */
+  readonly subject: string;
+  readonly call: Call;
+  readonly timeout: string;
+  readonly prior?: Values;
+  /** Text to hide, should a failed command have printed it. */
+  readonly secrets?: readonly string[];
+}
+
+/** What all resources in one process share: the provider block, and the connections. */
+export class Runtime {
+  /** The engine validates before it configures, and may configure with values that only the apply will bring. */
+  providerBlock: Value = unknown;
+  readonly #session = new Session({ hostKeys: "output" });
+
+  /** Does `work` under the task's deadline. A failure comes out as a `Refusal`. */
+  async perform<T>(task: Task, work: (context: ResourceContext<Values>) => Promise<T>): Promise<T> {
+    const { subject, call, timeout, prior, secrets = [] } = task;
+    try {
+      return await this.#session.within(timeout, { signal: call.signal, prior, onEvent: listener(task) }, work);
+    } catch (error) {
+      if (!(error instanceof OperationError)) throw error;
+      const { message } = error.with({ output: error.output && masked(error.output, secrets) });
+      const summary = `${subject} ${error.stopped?.timedOut === false ? "was interrupted" : `failed (${error.layer})`}`;
+      throw new Refusal([{ severity: "error", summary, detail: message }]);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#session.close();
+  }
+}
+
+/** The engine shows no progress from a resource, but puts these lines into its log. Command output stays out. */
+function listener({ subject, call }: Task): Listener {
+  let last: string | undefined;
+  const log = (message: string): void => {
+    if (message !== last) console.error(`[INFO] ${subject}: ${message}`);
+    last = message;
+  };
+  return (event) => {
+    if (event.type === "notice") call.warn(`A notice from ${subject}`, event.message);
+    if (event.type === "status") log(event.message);
+    if (event.type === "waiting") log(`waiting: ${event.error.layer}: ${event.error.seen}`);
+  };
+}

@@ -1,0 +1,31 @@
+import type { Operation } from "../operations/define.ts";
+import { identityDataSource } from "./identity.ts";
+import { providerArguments } from "./mapping/attributes.ts";
+import { Binding } from "./mapping/binding.ts";
+import { dataSourceOf } from "./mapping/data-source.ts";
+import { OperationResource } from "./mapping/resource.ts";
+import { Runtime } from "./mapping/runtime.ts";
+import type { Provider } from "./protocol/provider.ts";
+
+/** The provider that offers these operations. */
+export function slipwayProvider(operations: readonly Operation[]): Provider {
+  const runtime = new Runtime();
+  const bindings = operations.map((operation) => new Binding(operation, runtime));
+  const harmless = bindings.filter(({ operation }) => operation.resource?.dataSource);
+  return {
+    schema: {
+      description: "Credentials go here, where they reach neither state nor a plan.",
+      attributes: providerArguments(bindings.flatMap(({ inputs }) => inputs)),
+    },
+    resources: Object.fromEntries(bindings.map((binding) => [binding.name, new OperationResource(binding)])),
+    dataSources: {
+      ...Object.fromEntries(harmless.map((binding) => [binding.name, dataSourceOf(binding)])),
+      slipway_identity: identityDataSource(runtime),
+    },
+    validate: () => [],
+    async configure(config) {
+      runtime.providerBlock = config;
+    },
+    close: () => runtime.close(),
+  };
+}
