@@ -2,7 +2,7 @@ let segmenter: Intl.Segmenter | undefined;
 
 /** The engines count and cut strings by grapheme clusters. */
 export function graphemes(text: string): string[] {
-  if (/^[\t\n -~]*$/.test(text)) return text.split("");
+  if (/^[\t\n -\u02ff]*$/.test(text)) return text.split("");
   segmenter ??= new Intl.Segmenter("en");
   const clusters: string[] = [];
   // The segmenter takes time in proportion to the whole text for each cluster, so it is given short pieces.

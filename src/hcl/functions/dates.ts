@@ -4,7 +4,7 @@ import { define, type Parameter, type Table } from "./define.ts";
 import { Refusal } from "./outcome.ts";
 import { text } from "./parameters.ts";
 
-export interface Time {
+interface Time {
   /** The date and time on the wall, held as if they were UTC, in whole seconds. */
   readonly wall: Date;
   readonly nanoseconds: bigint;

@@ -90,6 +90,10 @@ export function decodeYaml(written: string, call: Call): Value {
   if (!document) throw new Refusal("the text holds no YAML document");
   if (second) throw new Refusal("the text holds more than one YAML document");
   const [problem] = document.errors;
+  // The library is stricter about indentation and spacing than the engines are.
+  if (problem?.code === "BAD_INDENT" || problem?.code === "MISSING_CHAR") {
+    throw new Undecided("the YAML does not follow the standard, though the engine may accept it");
+  }
   if (problem) throw new Refusal("the text is not YAML", problem.message);
   const anchors = new Map<string, Value>();
 

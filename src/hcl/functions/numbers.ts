@@ -57,7 +57,7 @@ export const numberFunctions: Table = {
   max: define([rest(numeric, 1)], (values) => values.reduce((a, b) => Math.max(a, b))),
   min: define([rest(numeric, 1)], (values) => values.reduce((a, b) => Math.min(a, b))),
   parseint: define([digitString, integer], (written, base) => parseInteger(written, base)),
-  pow: define([numeric, numeric], (value, power) => value ** power),
+  pow: define([numeric, numeric], (value, power) => exactly(value ** power)),
   range: define([rest(numeric, 1, 3)], (bounds) => list(range(bounds).map(number), "list")),
   signum: define([integer], (value) => Math.sign(value)),
   sum: define([each(numeric)], (values) => {

@@ -16,7 +16,7 @@ import {
   type Side,
 } from "./parts.ts";
 
-export interface Edit {
+interface Edit {
   readonly start: number;
   readonly end: number;
   readonly replacement: readonly Part[];

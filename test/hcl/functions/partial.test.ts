@@ -106,6 +106,8 @@ describe("an answer is given where the known parts decide it, and only there", (
     ['index(["a", x], "a")', "0"],
     ['index([x, "a"], "a")', "?"],
     ['distinct([x, "a"])', "?"],
+    ['yamldecode("a: [\\n1\\n]")', "?"],
+    ["pow(2, 64)", "?"],
     ['parseint("ffffffffffffffff", 16)', "?"],
     ['jsondecode("[12345678901234567890, 1]")', "[?, 1]"],
     ['format("%.1f", 0.35)', "'?'"],

@@ -95,7 +95,7 @@ csvdecode("a,b\r\n1,\"x,\"\"y\"\n\n3,\n") ;; csvdecode("a") ;; csvdecode("") ;; 
 yamlencode("a") ;; yamlencode(1) ;; yamlencode(null) ;; yamlencode(true) ;; yamlencode([]) ;; yamlencode({}) ;; yamlencode("a\nb") ;; yamlencode("a\n\n")
 yamlencode({ a = [1, [2, 3], { b = [], c = { d = null } }], e = "x\ny\n", f = " x\n", g = "x \ny", "h\ni" = [1], j = "😀\t" })
 yamldecode("a: [1, yes, ~, 0x1f, 010, 1e3, '1', .5, 1.2.3]\nb: |\n  x\nc: 2001-2-3\nd: 2001-02-03T04:05:06+01:00\n1: on\n")
-yamldecode("a: &x {b: 1, c: 2}\nd:\n  c: 3\n  <<: *x\n  b: 4\n") ;; yamldecode("a: *x") ;; yamldecode("a: &x [*x]") ;; yamldecode("a\n---\nb") ;; yamldecode("a: [")
+yamldecode("a: &x {b: 1, c: 2}\nd:\n  c: 3\n  <<: *x\n  b: 4\n") ;; yamldecode("a: *x") ;; yamldecode("a: &x [*x]") ;; yamldecode("a\n---\nb") ;; yamldecode("a: b: c")
 yamldecode("") ;; yamldecode("# only") ;; yamldecode("---\n") ;; yamldecode("a:") ;; yamldecode("a: 1\na: 2") ;; yamldecode("!!str 1") ;; yamldecode("a: b\r\nc: |\r\n  d\r\n") ;; yamldecode("[1]: 2")`,
   hashes: lines`
 md5("é") ;; sha1("") ;; sha256("a") ;; sha512("a") ;; base64sha256("a") ;; base64sha512(1) ;; md5(null)
