@@ -22,8 +22,6 @@ export interface ConnectOptions extends Surroundings {
   readonly signal: AbortSignal;
   /** Hears what the attempt now waits for. It fits `retry`. */
   readonly pending?: (failure: Failure) => void;
-  /** Makes an attempt of its own where another is under way, for callers that overlap attempts. */
-  readonly overlap?: boolean;
 }
 
 /** An attempt to connect, which lasts while anyone waits for it. */
@@ -109,7 +107,7 @@ export class Pool {
     options: ConnectOptions,
     start: (signal: AbortSignal, pending: (failure: Failure) => void) => Promise<Connection>,
   ): Promise<Connection> {
-    let dial = options.overlap ? undefined : account.dials.get(id);
+    let dial = account.dials.get(id);
     if (!dial || dial.controller.signal.aborted) {
       const controller = new AbortController();
       setMaxListeners(0, controller.signal);

@@ -113,3 +113,48 @@ export const hostKeyOutput = {
 };
 
 export type HostKeyOutput = z.output<z.ZodObject<typeof hostKeyOutput>>;
+
+export const remotePathSchema = z
+  .string()
+  .min(1)
+  .regex(/^\P{Cc}*$/u, { error: "must not hold a line break or another control character" })
+  .regex(/^(?!~[^/])/, { error: "must spell out another user's home: only ~/ is understood" });
+
+export function namesFolder(path: string): boolean {
+  return /(^~|\/|(^|\/)\.\.?)$/.test(path);
+}
+
+/** What one path on the server is to hold. */
+export const fileFields = {
+  source: field(
+    z.string().min(1).optional(),
+    "A file or folder on this machine. A folder's contents are copied into the path.",
+  ),
+  content: field(z.string().optional(), "The file's text, in place of a source.", {
+    secret: true,
+    writeOnly: true,
+    cli: false,
+  }),
+  mode: field(
+    z
+      .string()
+      .regex(/^0?[0-7]{3,4}$/, { error: "must be octal text, such as 0644" })
+      .optional(),
+    "Permissions for each file, such as `0644`. By default a file keeps those it has, and a new one gets its source's, or `0644`.",
+    { cli: { value: "MODE" } },
+  ),
+  owner: field(
+    z
+      .string()
+      .regex(/^\w[\w.@$-]*(:\w[\w.@$-]*)?$/, { error: "must be USER or USER:GROUP, by name or number" })
+      .optional(),
+    "`USER` or `USER:GROUP`, for each file and each new folder of the source. By default a file keeps its owner.",
+    { cli: { value: "USER[:GROUP]" } },
+  ),
+};
+
+export type FileSpec = z.output<z.ZodObject<typeof fileFields>>;
+
+export const hasOneSource = ({ source, content }: FileSpec): boolean =>
+  (source === undefined) !== (content === undefined);
+export const notOneSource = { path: ["source"], error: "or content must be given, and not both" };

@@ -5,9 +5,11 @@ import { KnownHosts } from "../../ssh/known-hosts.ts";
 import { localPath } from "../../ssh/local-paths.ts";
 import type { Route } from "../../ssh/pool.ts";
 import { fingerprint, parsePublicKey } from "../../ssh/public-key.ts";
+import { OperationError, Stopped } from "../../support/errors.ts";
 import { type Attempt, retry } from "../../support/retry.ts";
 import type { ResourceContext } from "../define.ts";
 import type { HostKeyOutput, Ssh } from "./schema.ts";
+import { RemoteShell, type ShellOptions } from "./shell.ts";
 
 export type ServerContext = ResourceContext<Partial<HostKeyOutput>>;
 
@@ -25,19 +27,47 @@ export class Server {
     this.#recorded = context.prior ?? {};
   }
 
-  /** One attempt, for `retry`. Set `overlap` if attempts overlap. The pool owns the connection: do not close it. */
-  async connect({ signal, pending }: Attempt, overlap = false): Promise<Connection> {
-    const { env, cwd } = this.context;
-    return (await this.context.ssh()).connect(this.#route(), { signal, pending, overlap, env, cwd });
+  /** Whether the operation runs as a Terraform resource. */
+  get isResource(): boolean {
+    return this.context.hostKeys === "output";
   }
 
-  /** Connects and does `first`, which must be safe to repeat, until both succeed or the operation is stopped. */
-  reach<T>(first: (connection: Connection, attempt: Attempt) => Promise<T>): Promise<T> {
+  /** One attempt, for `retry`. The pool owns the connection: do not close it. */
+  async connect({ signal, pending }: Attempt): Promise<Connection> {
+    const { env, cwd } = this.context;
+    return (await this.context.ssh()).connect(this.#route(), { signal, pending, env, cwd });
+  }
+
+  /** Tries to reach the server until it starts a shell, lends that to `work`, and closes it. */
+  async withShell<T>(
+    options: ShellOptions & { readonly patience?: number },
+    work: (shell: RemoteShell) => Promise<T>,
+  ): Promise<T & HostKeyOutput> {
     const { signal, emit } = this.context;
-    return retry(async (attempt) => first(await this.connect(attempt), attempt), {
-      signal,
+    const impatient = new AbortController();
+    const { patience } = options;
+    let timer: NodeJS.Timeout | undefined;
+    // Patience is for reaching the server, not for queueing behind other work on a live connection.
+    const open = async (attempt: Attempt): Promise<RemoteShell> => {
+      if (patience !== undefined) timer ??= setTimeout(() => impatient.abort(new Stopped(patience)), patience);
+      const connection = await this.connect(attempt);
+      clearTimeout(timer);
+      timer = undefined;
+      return RemoteShell.open(connection, options, attempt);
+    };
+    const shell = await retry(open, {
+      signal: AbortSignal.any([signal, impatient.signal]),
       onFailure: (error) => emit({ type: "waiting", error }),
-    });
+    }).finally(() => clearTimeout(timer));
+    const hostKeys = this.accept(shell.connection);
+    try {
+      const result = await work(shell);
+      shell.close();
+      return { ...result, ...hostKeys };
+    } catch (error) {
+      await shell.abandon();
+      throw error;
+    }
   }
 
   /** The host keys of a connection that has proved to be alive, for the output. From now on only they are accepted. */
@@ -72,7 +102,7 @@ export class Server {
   #store(hop: Hop, recorded: string | undefined, scope: string | undefined): HostKeyStore {
     const pinned = hop.hostKey && parsePublicKey(hop.hostKey);
     if (pinned) return fixedHostKeys({ trusted: [pinned], origin: "that is pinned", remedy: "pin its new key" });
-    if (this.context.hostKeys === "output") {
+    if (this.isResource) {
       return fixedHostKeys({
         trusted: recorded && scope === scopeOf(hop) ? [recorded] : [],
         origin: "recorded at first contact",
@@ -88,4 +118,11 @@ export class Server {
 
 function scopeOf(hop: Hop): string {
   return hop.serverId === undefined ? formatAddress(hop) : `id ${hop.serverId}`;
+}
+
+/** At destroy: whether the failure shows that the server is away, or that another has taken its address. */
+export function isServerGone(error: unknown): error is OperationError {
+  if (!(error instanceof OperationError)) return false;
+  const unreachable = ["DNS", "TCP", "SSH handshake"].includes(error.layer) && error.stopped?.timedOut === true;
+  return unreachable || error.layer === "host key";
 }

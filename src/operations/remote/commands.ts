@@ -1,0 +1,85 @@
+// One job from the client's side: start it, follow it, stop it, and put its fate into words.
+import { formatAddress } from "../../ssh/address.ts";
+import { type Failure, OperationError, stoppedAt } from "../../support/errors.ts";
+import type { Context } from "../define.ts";
+import { type Job, jobScript } from "./job.ts";
+import { type RemoteShell, ShellEnded } from "./shell.ts";
+import { Transcript } from "./transcript.ts";
+
+/** Milliseconds that the server gets to confirm a stop. It allows the commands 1.5 s between TERM and KILL. */
+const stopPatience = 2500;
+
+/** Errors cite a command by its place, since its text may hold a secret. */
+export function commandName({ commands, script }: Pick<Job, "commands" | "script">, index = 0): string {
+  if (script !== undefined) return "the script";
+  return commands.length === 1 ? "the command" : `command ${index + 1} of ${commands.length}`;
+}
+
+/**
+ * Runs the job to its own end, whatever its status, and throws if it did not get there. `claim` is the shell text
+ * that claims its record, if it has one.
+ */
+export async function runJob(shell: RemoteShell, job: Job, { signal, emit }: Context, claim = ""): Promise<Transcript> {
+  signal.throwIfAborted();
+  const transcript = new Transcript({ onOutput: (stream, data) => emit({ type: "output", stream, data }) });
+  const where = formatAddress(shell.connection.address);
+  const failure = (layer: Failure["layer"], seen: (name: string) => string, next: string): Failure => ({
+    layer,
+    seen: seen(commandName(job, transcript.step ?? job.resume?.from)),
+    output: transcript.lastLines(),
+    next,
+  });
+  const unknownFate = claim
+    ? "It may still be running, until its deadline. Run it again to learn how it ended: that does not start it twice."
+    : "It may have finished, or may still be running, until its deadline. Check the server before you run it again.";
+
+  shell.send([claim, ...jobScript(job, shell.token)]);
+  try {
+    await transcript.follow(shell, signal);
+  } catch (error) {
+    if (error instanceof ShellEnded && error.reason.length > 0) throw notStarted(error, where);
+    if (error instanceof OperationError && error.layer === "connection") {
+      throw new OperationError(failure("connection", (name) => `${error.seen} during ${name}`, unknownFate));
+    }
+    shell.interrupt();
+    if (!signal.aborted || error instanceof OperationError) throw error;
+    transcript.hurry();
+    await transcript.follow(shell, AbortSignal.timeout(stopPatience)).catch(() => {});
+  }
+
+  if (!transcript.ending) {
+    throw stoppedAt(
+      signal,
+      failure("connection", (name) => `${where} did not confirm that ${name} has stopped`, unknownFate),
+    );
+  }
+  if (!transcript.ending.stopped) return transcript;
+  const next = "It may have done part of its work. If it needs more time, allow a longer timeout.";
+  throw stoppedAt(
+    signal,
+    failure("command", (name) => `${name} was still running on ${where}, and was stopped there`, next),
+  );
+}
+
+function notStarted({ reason, output }: ShellEnded, where: string): OperationError {
+  const what = reason[0] === "script" ? "save the script in the temporary folder" : "record the run in ~/.slipway/runs";
+  const next = "No command was run. Check for a full disk, or for another run of the same work.";
+  return new OperationError({ layer: "command", seen: `could not ${what} on ${where}`, output, next });
+}
+
+export function commandFailed(job: Job, transcript: Transcript, shell: RemoteShell): OperationError {
+  const status = transcript.ending?.status;
+  const hints: Record<number, string> = {
+    126: "Status 126 means that a file could not be executed: check its mode, and noexec mounts.",
+    127: "Status 127 means that a program was not found on the server's PATH.",
+    137: "Status 137 means that it was killed, often for lack of memory.",
+  };
+  const rest = (transcript.step ?? 0) < job.commands.length - 1 ? "The commands after it did not run. " : "";
+  return new OperationError({
+    layer: "command",
+    seen: `${commandName(job, transcript.step)} failed with status ${status} on ${formatAddress(shell.connection.address)}`,
+    output: transcript.lastLines(),
+    exitStatus: status,
+    next: `${rest}${hints[status ?? 0] ?? "Fix the cause, then run it again."}`,
+  });
+}

@@ -1,0 +1,47 @@
+// How values reach the server's shell as data.
+
+/** One word for a POSIX shell. The text must hold no NUL. */
+export function quote(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+const escapes: Readonly<Record<string, string>> = { "\\": "\\\\", "%": "%%", "'": "'\\''" };
+
+/**
+ * One word which, as the format of `printf` in the C locale, prints exactly these bytes. Shells cannot hold NUL, some
+ * keep 1 and 127 for their own use, and a leading dash would be an option.
+ */
+export function printfFormat(bytes: Buffer): Buffer {
+  const escaped = bytes
+    .toString("latin1")
+    // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what must be escaped
+    .replace(
+      /^-|[\\%'\x00\x01\x7f]/g,
+      (byte) => escapes[byte] ?? `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
+    );
+  return Buffer.from(`'${escaped}'`, "latin1");
+}
+
+const mostWords = 200;
+const mostCharacters = 24_000;
+
+/** The words, quoted and joined, in lots that fit any system's command line. */
+export function quotedLots(words: Iterable<string>): string[] {
+  const lots: string[] = [];
+  let count = 0;
+  for (const word of words) {
+    const last = lots.at(-1);
+    if (last !== undefined && count++ < mostWords && last.length < mostCharacters) {
+      lots[lots.length - 1] = `${last} ${quote(word)}`;
+    } else {
+      lots.push(quote(word));
+      count = 1;
+    }
+  }
+  return lots;
+}
+
+/** Shell text as it was meant, though it was saved on Windows. */
+export function withUnixLines(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r+(\n|$)/g, "$1");
+}

@@ -1,0 +1,106 @@
+// The `reboot` operation. Its proof is the kernel's boot id, which is new at each start.
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatAddress } from "../../ssh/address.ts";
+import { OperationError } from "../../support/errors.ts";
+import { type Attempt, retry } from "../../support/retry.ts";
+import { milliseconds } from "../define.ts";
+import type { RebootInput, RebootOutput } from "../reboot.ts";
+import { jobScript } from "./job.ts";
+import { withUnixLines } from "./quote.ts";
+import { Server, type ServerContext } from "./server.ts";
+import { RemoteShell } from "./shell.ts";
+import { Transcript } from "./transcript.ts";
+
+/** Milliseconds between logins to a server that has not gone down yet. */
+const stillUpPause = 1000;
+/** Milliseconds for one look at the server. It may go down in the middle of one, without a word. */
+const lookPatience = 15_000;
+
+export async function rebootServer(input: RebootInput, context: ServerContext): Promise<RebootOutput> {
+  const { signal, emit } = context;
+  const deadline = performance.now() + milliseconds(input.timeout);
+  const server = new Server(input.ssh, context);
+  const where = formatAddress(input.ssh);
+
+  return server.withShell({ sudo: input.sudo && input.ssh.user !== "root" }, async (shell) => {
+    const previousBootId = await readBootId(shell, signal);
+    emit({ type: "status", message: "rebooting" });
+    shell.connection.retire();
+    // A user's PATH often lacks the folders that hold `reboot`.
+    const commands = [`PATH=$PATH:/usr/sbin:/sbin\n${withUnixLines(input.command)}`];
+    shell.send(jobScript({ commands, environment: {}, deadline }, shell.token));
+
+    async function look(attempt: Attempt): Promise<string> {
+      const connection = await server.connect(attempt);
+      let bootId: string;
+      // Unless it is to the new system, the connection may die unnoticed, and must not be used again.
+      attempt.signal.addEventListener("abort", () => connection.retire());
+      const probe = await RemoteShell.open(connection, { sudo: false }, attempt);
+      try {
+        bootId = await readBootId(probe, attempt.signal);
+      } catch (error) {
+        // A system on its way up or down may let us in and then start no shell.
+        throw error instanceof OperationError ? error.with({ transient: true }) : error;
+      } finally {
+        probe.close();
+      }
+      if (bootId !== previousBootId) return bootId;
+      throw new OperationError({
+        layer: "reboot",
+        seen: `${where} never went down: its boot id is unchanged`,
+        next: "Check that the command reboots this server, and that nothing holds up the shutdown. A container cannot reboot.",
+        transient: true,
+        retryAfter: stillUpPause,
+      });
+    }
+
+    // The command may never answer, so it is heard out beside the looking.
+    const over = new AbortController();
+    const either = AbortSignal.any([signal, over.signal]);
+    try {
+      const heard = hearOut(shell, either);
+      const back = Promise.race([heard, sleep(stillUpPause)]).then(() =>
+        retry(look, {
+          signal: either,
+          attemptTimeout: lookPatience,
+          onFailure: (error) => emit({ type: "waiting", error }),
+        }),
+      );
+      const bootId = await Promise.race([back, heard.then(() => back)]);
+      shell.connection.close();
+      return { bootId, previousBootId };
+    } catch (error) {
+      if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
+      throw error.with({
+        seen: `after the reboot command, ${error.seen}`,
+        next: `Look at the server's console. ${error.next}`,
+      });
+    } finally {
+      over.abort();
+    }
+  });
+}
+
+async function readBootId(shell: RemoteShell, signal: AbortSignal): Promise<string> {
+  const [bootId] = (await shell.ask(['read -r boot </proc/sys/kernel/random/boot_id; say "$boot"'], signal)).said;
+  if (bootId) return bootId;
+  throw new OperationError({
+    layer: "reboot",
+    seen: `${formatAddress(shell.connection.address)} has no /proc/sys/kernel/random/boot_id, so a reboot cannot be proved`,
+    next: "This operation needs Linux, with /proc mounted.",
+  });
+}
+
+/** Rejects only if the reboot is refused. Losing the connection, or dying of a signal, is what a reboot does. */
+async function hearOut(shell: RemoteShell, signal: AbortSignal): Promise<void> {
+  const transcript = new Transcript();
+  await transcript.follow(shell, signal).catch(() => {});
+  const status = transcript.ending?.status ?? 0;
+  if (status === 0 || status > 128) return;
+  throw new OperationError({
+    layer: "reboot",
+    seen: `${formatAddress(shell.connection.address)} refused to reboot: the command failed with status ${status}`,
+    output: transcript.lastLines(),
+    next: "The server is still up. A user other than root needs sudo.",
+  });
+}

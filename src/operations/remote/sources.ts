@@ -1,0 +1,144 @@
+// What is to be uploaded, as read from this machine.
+import { createHash } from "node:crypto";
+import { createReadStream, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { localPath, type Surroundings } from "../../ssh/local-paths.ts";
+import { OperationError } from "../../support/errors.ts";
+import { type FileSpec, namesFolder } from "./schema.ts";
+
+interface Common {
+  /** On the server. It starts with `/` or `./`. */
+  readonly path: string;
+  readonly owner: string | undefined;
+}
+
+export interface FileEntry extends Common {
+  readonly kind: "file";
+  readonly size: number;
+  /** The bytes, or the path of the local file that holds them. */
+  readonly data: Buffer | string;
+  readonly mode: number | undefined;
+  /** For a new file, when no mode is asked for. */
+  readonly defaultMode: number;
+}
+
+export interface LinkEntry extends Common {
+  readonly kind: "link";
+  readonly target: string;
+}
+
+export interface FolderEntry extends Common {
+  readonly kind: "folder";
+  readonly mode: number;
+}
+
+export type Entry = FileEntry | LinkEntry | FolderEntry;
+
+const mostEntries = 200_000;
+/** Up to this size a file is read in one call. */
+export const smallFile = 256 << 10;
+
+/** A path on the server in a form that no tool takes for an option. Commands start in the user's home. */
+function remotePath(path: string): string {
+  const clean = posix.normalize(path.replace(/^~(\/+|$)/, "./")).replace(/(?<=.)\/$/, "");
+  return clean.startsWith("/") || clean === "." ? clean : `./${clean}`;
+}
+
+/** Every file, link and folder to make, with each folder before what it holds. */
+export function listEntries(files: Readonly<Record<string, FileSpec>>, surroundings: Surroundings): Entry[] {
+  const entries = new Map<string, Entry>();
+  for (const [destination, spec] of Object.entries(files)) {
+    for (const entry of entriesOf(destination, spec, surroundings)) {
+      const earlier = entries.get(entry.path);
+      if (earlier && (earlier.kind !== "folder" || entry.kind !== "folder")) {
+        throw refusal("input", `two files are to be written to ${entry.path}`, "Give each path one source.");
+      }
+      if (entries.set(entry.path, entry).size > mostEntries) {
+        throw refusal("local file", `there are more than ${mostEntries} files to upload`, "Upload an archive instead.");
+      }
+    }
+  }
+  return [...entries.values()];
+}
+
+function* entriesOf(destination: string, spec: FileSpec, surroundings: Surroundings): Generator<Entry> {
+  const { owner } = spec;
+  const mode = spec.mode === undefined ? undefined : Number.parseInt(spec.mode, 8);
+  if (spec.source === undefined) {
+    const data = Buffer.from(spec.content ?? "");
+    yield { kind: "file", path: remotePath(destination), size: data.length, data, mode, defaultMode: 0o644, owner };
+    return;
+  }
+
+  function* walk(local: string, path: string, stats: Stats): Generator<Entry> {
+    // Windows reports all as writable by all. Nothing becomes so here unless a mode asks for it.
+    const permissions = stats.mode & 0o755;
+    if (stats.isFile()) {
+      yield { kind: "file", path, size: stats.size, data: local, mode, defaultMode: permissions, owner };
+      return;
+    }
+    if (!stats.isDirectory()) throw refusal("local file", `${local} is not a file or a folder`, "Leave it out.");
+    yield { kind: "folder", path, mode: process.platform === "win32" ? 0o755 : permissions | 0o700, owner };
+    const children = reading(local, () => readdirSync(local, { withFileTypes: true }));
+    for (const child of children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const [from, to] = [join(local, child.name), `${path === "/" ? "" : path}/${child.name}`];
+      if (child.isSymbolicLink())
+        yield { kind: "link", path: to, target: reading(from, () => readlinkSync(from)), owner };
+      else
+        yield* walk(
+          from,
+          to,
+          reading(from, () => statSync(from)),
+        );
+    }
+  }
+
+  const source = localPath(spec.source, surroundings);
+  const stats = reading(source, () => statSync(source));
+  const into = stats.isFile() && namesFolder(destination);
+  yield* walk(source, remotePath(into ? `${destination}/${basename(source)}` : destination), stats);
+}
+
+export function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw unreadable(path, cause);
+  }
+}
+
+export function unreadable(path: string, cause: unknown): OperationError {
+  const { code } = cause as NodeJS.ErrnoException;
+  const seen = `${path} ${code === "ENOENT" ? "does not exist" : `cannot be read (${code})`}`;
+  return new OperationError({ layer: "local file", seen, next: "Check the path and its permissions.", cause });
+}
+
+function refusal(layer: "input" | "local file", seen: string, next: string): OperationError {
+  return new OperationError({ layer, seen, next });
+}
+
+export function contentOf({ data }: FileEntry): Buffer {
+  return typeof data === "string" ? reading(data, () => readFileSync(data)) : data;
+}
+
+/** The SHA-256 of a file's content, or a link's target. */
+export async function identify(entry: FileEntry | LinkEntry, signal: AbortSignal): Promise<string> {
+  if (entry.kind === "link") return entry.target;
+  const hash = createHash("sha256");
+  if (typeof entry.data !== "string" || entry.size <= smallFile) return hash.update(contentOf(entry)).digest("hex");
+  try {
+    for await (const chunk of createReadStream(entry.data, { highWaterMark: 1 << 20, signal })) hash.update(chunk);
+  } catch (cause) {
+    throw signal.aborted ? cause : unreadable(entry.data, cause);
+  }
+  return hash.digest("hex");
+}
+
+/** One hash for the names and contents of all the entries. */
+export async function digestOf(entries: readonly Entry[], signal: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  for (const entry of entries) {
+    hash.update(JSON.stringify([entry.kind, entry.path, entry.kind === "folder" ? "" : await identify(entry, signal)]));
+  }
+  return hash.digest("hex");
+}
