@@ -47,10 +47,8 @@ export function hostFromInventory(name: string, description: string, inventory: 
     return undefined;
   }
 
-  function isUnderMissing(path: string): boolean {
-    const parent = posix.dirname(path);
-    return parent !== path && (presence.get(parent) === "missing" || isUnderMissing(parent));
-  }
+  const absent = [...presence].filter(([, found]) => found === "missing").map(([path]) => `${path}/`);
+  const isUnderMissing = (path: string): boolean => absent.some((folder) => path.startsWith(folder));
 
   function atPath(given: string): ReturnType<Machine["atPath"]> {
     const path = key(given);

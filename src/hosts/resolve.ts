@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { nearest } from "../support/suggest.ts";
 import { withTools } from "./extra-tools.ts";
@@ -50,7 +50,7 @@ function resolveHost(name: string, { env, cwd }: HostOptions): Host {
   const profile = profiles.find((candidate) => candidate.name === name);
   if (profile) return hostFromInventory(name, profile.description, profile.inventory());
   const path = resolve(cwd, name);
-  if (/[/\\]|\.json$/i.test(name) || (name !== "" && statSync(path, { throwIfNoEntry: false })?.isFile())) {
+  if (/[/\\]|\.json$/i.test(name) || (existsSync(path) && statSync(path).isFile())) {
     return hostFromInventory(name, `the machine saved in ${name}`, readHostFile(path, name));
   }
   const known = ["this", ...profileNames, "all"];

@@ -65,9 +65,6 @@ function hostsNamed(names: string[], io: Io): Host[] {
 }
 
 function save(file: string | undefined, io: Io): void {
-  if (file === "all" || profiles.some(({ name }) => name === file)) {
-    throw new UsageError(`--save writes this machine, not ${file}. For a file of that name, write ./${file}.`);
-  }
   const text = formatHostFile(snapshot(localHost(io.env, io.cwd), io.env));
   if (file === undefined || file === "-") {
     io.stdout.write(text);
@@ -98,8 +95,12 @@ export const run: Run = (args, io) => {
       ]),
     );
   } else if (values.save) {
-    const [file, extra] = positionals[0] === "this" ? positionals.slice(1) : positionals;
-    if (extra !== undefined) throw new UsageError("--save writes this machine, and takes one FILE.");
+    // Only the word after --save is written to: any other may be a saved host that the user wants to keep.
+    const following = split[split.indexOf("--save") + 1];
+    const file = positionals.find((word) => word === following);
+    if (positionals.some((word) => word !== file && word !== "this")) {
+      throw new UsageError("--save writes this machine and no other host. Put FILE straight after it.");
+    }
     save(file, io);
   } else {
     io.stdout.write(hostsNamed(positionals, io).map(describe).join("\n"));

@@ -70,7 +70,14 @@ const install: Check = (call, reading) => {
   );
 };
 
+const tar: Check = (call, reading) => {
+  const [option, operand] = [reading.options.at(-1), reading.operands.at(-1)];
+  if (call.flavor !== "gnu" || option?.name !== "--exclude" || !findOption(reading, "-c")) return undefined;
+  if (operand?.text === undefined || operand.index > option.index) return undefined;
+  return fault(call, option.index, "refuses --exclude after the last file", "Put --exclude before the files.");
+};
+
 /** For options that every flavor accepts, but reads in its own way. */
 export const valueChecks = new Map<string, Check>(
-  Object.entries({ base64, date, head, install, mktemp, sed: checkSed, sleep, stat, touch }),
+  Object.entries({ base64, date, head, install, mktemp, sed: checkSed, sleep, stat, tar, touch }),
 );
