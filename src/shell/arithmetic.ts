@@ -1,0 +1,89 @@
+import type { ArithmeticBinary, ArithmeticExpression } from "unbash";
+import type { Context } from "./context.ts";
+import { expandText, requireFeature, substitute } from "./expand.ts";
+import { readParameter } from "./parameters.ts";
+import { assign, type State } from "./state.ts";
+import { HOLE } from "./text.ts";
+
+const operators: Record<string, (left: number, right: number) => number | boolean> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => Math.trunc(a / b),
+  "%": (a, b) => a % b,
+  "**": (a, b) => a ** b,
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+  "==": (a, b) => a === b,
+  "!=": (a, b) => a !== b,
+  "&&": (a, b) => a !== 0 && b !== 0,
+  "||": (a, b) => a !== 0 || b !== 0,
+  ",": (_, b) => b,
+};
+
+export const toInteger = (text: string): number | undefined =>
+  /^\s*-?(0|[1-9]\d{0,14})\s*$/.test(text) ? Number(text) : undefined;
+
+export function applyOperator(
+  operator: string,
+  left: number | undefined,
+  right: number | undefined,
+): number | undefined {
+  if (left === undefined || right === undefined) return undefined;
+  const result = Number(operators[operator]?.(left, right));
+  return Number.isSafeInteger(result) ? result : undefined;
+}
+
+const NAME = /^\$?([A-Za-z_]\w*|(?<=\$)[\d#?])$/;
+
+/** The value, or nothing if it is not known. */
+export function evaluateArithmetic(
+  node: ArithmeticExpression | undefined,
+  state: State,
+  context: Context,
+): number | undefined {
+  const value = (child: ArithmeticExpression): number | undefined => evaluateArithmetic(child, state, context);
+  switch (node?.type) {
+    case undefined:
+      return undefined;
+    case "ArithmeticGroup":
+      return value(node.expression);
+    case "ArithmeticCommandExpansion":
+      return toInteger(substitute(node, state, context));
+    case "ArithmeticWord": {
+      const name = NAME.exec(node.value)?.[1];
+      if (name) return toInteger(readParameter(name, node, state, context) || "0");
+      return toInteger(expandText({ ...node, parts: node.parts, type: "Word", text: node.value }, state, context));
+    }
+    case "ArithmeticTernary": {
+      const test = value(node.test);
+      return test === undefined ? undefined : value(test === 0 ? node.alternate : node.consequent);
+    }
+    case "ArithmeticUnary": {
+      const operand = value(node.operand);
+      if (node.operator === "!") return applyOperator("==", operand, 0);
+      if (node.operator !== "++" && node.operator !== "--") return applyOperator(node.operator, 0, operand);
+      if (!node.prefix) requireFeature("increment", node, state, context);
+      const stepped = store(node.operand, applyOperator(node.operator.charAt(0), operand, 1), state);
+      return node.prefix ? stepped : operand;
+    }
+    case "ArithmeticBinary":
+      return evaluateBinary(node, state, context);
+  }
+}
+
+function evaluateBinary(node: ArithmeticBinary, state: State, context: Context): number | undefined {
+  if (node.operator === "**") requireFeature("power", node, state, context);
+  const left = node.operator === "=" ? undefined : evaluateArithmetic(node.left, state, context);
+  const right = evaluateArithmetic(node.right, state, context);
+  if (node.operator === "=") return store(node.left, right, state);
+  if (node.operator in operators || !node.operator.endsWith("=")) return applyOperator(node.operator, left, right);
+  return store(node.left, applyOperator(node.operator.slice(0, -1), left, right), state);
+}
+
+function store(target: ArithmeticExpression, value: number | undefined, state: State): number | undefined {
+  if (target.type === "ArithmeticWord") assign(state, target.value, value === undefined ? HOLE : String(value));
+  return value;
+}

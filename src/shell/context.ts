@@ -1,0 +1,117 @@
+import type { Span } from "../hcl/source.ts";
+import { type FeatureName, type Shell, supports } from "./dialects.ts";
+import type { Event, Fault, Occurrence, Place } from "./events.ts";
+import type { Machine } from "./machine.ts";
+import { resolvePath } from "./paths.ts";
+import type { State, Status, Variable } from "./state.ts";
+import { type Range, spanOf, type Text } from "./text.ts";
+import type { World } from "./world.ts";
+
+export interface Note {
+  readonly reason: string;
+  readonly place: Place;
+}
+
+/** One pass over a step, and all that it has learnt. */
+export interface Run {
+  readonly machine: Machine;
+  readonly world: World;
+  /** Says whether an event is a fault. If it is not, the command is taken to work. */
+  readonly judge: (event: Event) => Fault | undefined;
+  /** Whether installing a package brings a program, or `undefined` if that is not known. */
+  readonly provides: (packageName: string, program: string) => boolean | undefined;
+  readonly occurrences: Occurrence[];
+  readonly unchecked: Note[];
+  readonly programs: Set<string>;
+  /** Counts commands that do something, to tell a fallback from `|| true`. */
+  work: number;
+  /** Counts paths that left by `exit`, `return` or `break`. */
+  escapes: number;
+  commandsLeft: number;
+}
+
+/** What the enclosing constructs mean for a command. */
+export interface Context {
+  readonly run: Run;
+  readonly script: Text;
+  /** The script's path as it was given, for `BASH_SOURCE`. */
+  readonly file: string | undefined;
+  readonly shell: Shell;
+  readonly callers: readonly Caller[];
+  /** The script acts on this command's status. */
+  readonly tested: boolean;
+  /** `set -e` does not apply here. */
+  readonly exempt: boolean;
+  /** Only reached if a program that is expected to work does not, so nothing here is reported. */
+  readonly spare: boolean;
+  /** The faults that steered the script into this branch. */
+  readonly because: readonly Occurrence[];
+  readonly input: Text;
+  /** Output goes to a pipe, a file or a variable, not to the engine's log. */
+  readonly captured: boolean;
+  /** Its status is dropped without the author meaning to, as inside `echo "$(...)"`. */
+  readonly unheeded: boolean;
+  readonly exits: State[];
+  readonly call?: { readonly returns: State[]; readonly shadowed?: Map<string, Variable | undefined> };
+  readonly loops: readonly { readonly breaks: State[]; readonly continues: State[] }[];
+}
+
+/** Worked out only for a finding, since most calls lead to none. */
+type Caller = () => Span | undefined;
+
+/** Thrown when a step is too long or too deeply nested to follow. */
+export class TooLong extends Error {}
+
+export const MAX_CALL_DEPTH = 48;
+
+export function calledFrom(context: Context, word: Text): readonly Caller[] {
+  if (context.callers.length >= MAX_CALL_DEPTH) throw new TooLong(`its calls nest more than ${MAX_CALL_DEPTH} deep`);
+  return [...context.callers, () => spanOf(word)];
+}
+
+/** A word, or a range of the current script. */
+export type Where = Range | (Text & { readonly definition?: Span });
+
+export function placeOf(context: Context, where: Where): Place {
+  const callers = context.callers.map((caller) => caller());
+  if ("spanAt" in where) return { span: spanOf(where), callers, definition: where.definition };
+  return { span: spanOf(context.script, where), callers };
+}
+
+/** Shows an event to the rules. Gives the status that the command ends with, if a fault makes it fail. */
+export function report(event: Event, where: Where, state: State, context: Context, probe = false): Status | undefined {
+  const fault = context.run.judge(event);
+  if (!fault || (context.spare && !probe)) return undefined;
+  const occurrence: Occurrence = {
+    fault,
+    place: placeOf(context, where),
+    probe: probe || fault.effect === "grumbles",
+    tested: context.tested && fault.effect === "fails",
+    recovered: false,
+    fatal: false,
+  };
+  if (!context.spare) context.run.occurrences.push(occurrence);
+  if (!occurrence.probe && !state.met.has(fault.key)) state.met = new Set([...state.met, fault.key]);
+  return fault.effect === "misbehaves" ? undefined : { code: "failed", causes: [occurrence] };
+}
+
+/** Notes the use of something beyond POSIX. Gives the failure, if this shell lacks it. */
+export function uses(feature: FeatureName, where: Where, state: State, context: Context): Status | undefined {
+  const { shell, script } = context;
+  if (supports(shell, feature)) return undefined;
+  return report({ kind: "feature", feature, shell, script }, where, state, context);
+}
+
+export function leaveUnchecked(reason: string, where: Where, context: Context): void {
+  if (!context.spare) context.run.unchecked.push({ reason, place: placeOf(context, where) });
+}
+
+export const pathIn = (state: State, context: Context, path: string): string =>
+  resolvePath(context.run.machine, state.directory, path);
+
+export function exitProcess(state: State, status: Status, context: Context): undefined {
+  state.status = status;
+  context.exits.push(state);
+  context.run.escapes++;
+  return undefined;
+}

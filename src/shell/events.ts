@@ -1,0 +1,93 @@
+import type { Span } from "../hcl/source.ts";
+import type { FeatureName, Shell } from "./dialects.ts";
+import type { FileEntry } from "./files.ts";
+import type { Program } from "./machine.ts";
+import type { Text } from "./text.ts";
+
+/** Who starts a program. The engine and its providers do so directly, with no shell to fall back on. */
+export type Starter = "engine" | "shebang" | "shell" | "program" | "cmd" | "powershell";
+
+export interface Shebang {
+  readonly interpreter: string;
+  /** All the rest of the line, which Linux passes as one argument. */
+  readonly argument: string;
+}
+
+/** What happens while a step is followed. The rules decide which of these are faults. */
+export type Event =
+  | {
+      /** No program or file has this name. `path` is where it was looked for, if not on PATH. */
+      readonly kind: "not-found";
+      readonly name: string;
+      readonly path?: string;
+      readonly starter: Starter;
+      /** The script whose shebang names it. */
+      readonly script?: string;
+      /** Where the name would lead from the current folder. */
+      readonly here: string;
+      readonly pathChanged: boolean;
+    }
+  | { readonly kind: "no-script"; readonly name: string; readonly path: string; readonly reader: string }
+  | { readonly kind: "no-directory"; readonly name: string; readonly path: string; readonly starter: Starter }
+  | { readonly kind: "not-executable"; readonly path: string; readonly file: FileEntry | undefined }
+  | {
+      /** A text file is started as a program. */
+      readonly kind: "script";
+      readonly path: string;
+      readonly content: Text;
+      readonly shebang: Shebang | undefined;
+      readonly starter: Starter;
+    }
+  | { readonly kind: "program"; readonly program: Program; readonly args: readonly Text[] }
+  | { readonly kind: "feature"; readonly feature: FeatureName; readonly shell: Shell; readonly script: Text }
+  | { readonly kind: "syntax-error"; readonly problem: string; readonly script: Text }
+  | {
+      readonly kind: "carriage-return";
+      readonly site: "syntax" | "shebang" | "blank-line" | "command" | "argument" | "file-name" | "continuation";
+      /** As written, and the program that gets it. */
+      readonly word: string;
+      readonly program?: string;
+      readonly script: Text;
+    }
+  | { readonly kind: "cmd-line"; readonly line: string; readonly droppedLines: number }
+  | {
+      readonly kind: "windows-command";
+      readonly shell: "cmd" | "powershell" | "pwsh";
+      /** As written, quotes included. */
+      readonly words: readonly string[];
+      readonly redirects: readonly string[];
+      /** The operator that follows it. */
+      readonly next: string;
+    }
+  | { readonly kind: "output"; readonly output: string };
+
+export interface Place {
+  readonly span: Span | undefined;
+  /** The calls that led here, outermost first. */
+  readonly callers: readonly (Span | undefined)[];
+  /** Where the variable that supplied the word got its value. */
+  readonly definition?: Span;
+}
+
+export interface Fault {
+  /** Equal for all occurrences of one fault in a step. */
+  readonly key: string;
+  /**
+   * `fails`: the command ends with an error. `misbehaves`: it goes on and does the wrong thing.
+   * `grumbles`: it fails, but had no work to do, so only its status can do harm.
+   */
+  readonly effect: "fails" | "misbehaves" | "grumbles";
+}
+
+export interface Occurrence<F extends Fault = Fault> {
+  readonly fault: F;
+  readonly place: Place;
+  /** The script only asked whether it would work, as `command -v` does. */
+  readonly probe: boolean;
+  /** The script tests its status. */
+  readonly tested: boolean;
+  /** A fallback did the work instead. */
+  recovered: boolean;
+  /** On some path a process ended because of it. */
+  fatal: boolean;
+}

@@ -1,0 +1,193 @@
+import { posix } from "node:path";
+import type { ParsedScript, Word, WordPart } from "unbash";
+import type { Span } from "../hcl/source.ts";
+import { evaluateArithmetic } from "./arithmetic.ts";
+import { expandBraces } from "./braces.ts";
+import { type Context, exitProcess, pathIn, report, uses, type Where } from "./context.ts";
+import { type FeatureName, supports } from "./dialects.ts";
+import { runStatements } from "./interpret.ts";
+import { expandParameter, readParameter, readValues } from "./parameters.ts";
+import { escapePattern } from "./patterns.ts";
+import { capture, inSubshell } from "./process.ts";
+import { type State, type Status, textOf } from "./state.ts";
+import { expandedText, HOLE, isKnown, type Range, type Text } from "./text.ts";
+
+/** An argument after expansion. */
+export interface Field extends Text {
+  /** Where the variable that it came from got its value. */
+  readonly definition?: Span;
+}
+
+interface Piece {
+  readonly text: string;
+  /** `loose` is split into fields; `break` stands between the items of `"$@"`. */
+  readonly kind: "quoted" | "bare" | "loose" | "glob" | "break";
+}
+
+/** An expansion that the shell refuses ends the whole shell, whatever tests it. */
+export class ExpansionFailure {
+  readonly status: Status;
+
+  constructor(status: Status) {
+    this.status = status;
+  }
+}
+
+export function guardExpansion(state: State, context: Context, body: () => State | undefined): State | undefined {
+  try {
+    return body();
+  } catch (error) {
+    if (error instanceof ExpansionFailure) return exitProcess(state, error.status, context);
+    throw error;
+  }
+}
+
+export function requireFeature(feature: FeatureName, where: Where, state: State, context: Context): void {
+  const failure = uses(feature, where, state, context);
+  if (failure) throw new ExpansionFailure(failure);
+}
+
+/** What a command substitution prints. Its status is left in the state. */
+export function substitute(node: Range & { script: ParsedScript | undefined }, state: State, context: Context): string {
+  const { script } = node;
+  if (!script) return HOLE;
+  const text = script.source === undefined ? context.script : expandedText(context.script, node, script.source);
+  const [problem] = script.errors ?? [];
+  if (problem) {
+    const failure = report({ kind: "syntax-error", problem: problem.message, script: text }, node, state, context);
+    if (failure) throw new ExpansionFailure(failure);
+    return HOLE;
+  }
+  const [ended, printed] = capture(state, () =>
+    inSubshell(state, { ...context, script: text, captured: true }, (child, inner) => {
+      // bash, unlike the others, turns `set -e` off in here.
+      const lenient = context.shell.dialect.family === "bash" && context.shell.name !== "sh";
+      return runStatements(script.commands, child, lenient ? { ...inner, exempt: true } : inner);
+    }),
+  );
+  let end = printed.length;
+  while (printed[end - 1] === "\n") end--;
+  return ended ? printed.slice(0, end) : HOLE;
+}
+
+function piecesOf(part: WordPart, quoted: boolean, state: State, context: Context): Piece[] {
+  const expanded = (values: readonly string[]): Piece[] =>
+    values.flatMap((text, index): Piece[] => [
+      ...(index > 0 ? [{ text: " ", kind: "break" } as const] : []),
+      { text, kind: quoted ? "quoted" : "loose" },
+    ]);
+  switch (part.type) {
+    case "Literal":
+      return [{ text: part.value, kind: quoted ? "quoted" : "bare" }];
+    case "AnsiCQuoted":
+      uses("ansiQuote", part, state, context);
+      return [{ text: part.value, kind: "quoted" }];
+    case "SingleQuoted":
+      return [{ text: part.value, kind: "quoted" }];
+    case "DoubleQuoted":
+    case "LocaleString":
+      if (part.parts.length === 0) return [{ text: "", kind: "quoted" }];
+      return part.parts.flatMap((child) => piecesOf(child, true, state, context));
+    case "Glob":
+      return [{ text: part.value, kind: "glob" }];
+    case "SimpleExpansion":
+      return expanded(readValues(part.text.slice(1), part, state, context));
+    case "ParameterExpansion":
+      return expanded(expandParameter(part, state, context));
+    case "CommandExpansion":
+      return expanded([substitute(part, state, context)]);
+    case "ArithmeticExpansion":
+      return expanded([String(evaluateArithmetic(part.expression, state, context) ?? HOLE)]);
+    case "ProcessSubstitution":
+      substitute(part, state, context);
+      return [{ text: `/dev/fd/${HOLE}`, kind: "quoted" }];
+    case "BraceExpansion":
+      return [{ text: part.parts ? HOLE : part.text, kind: "bare" }];
+    case "ExtendedGlob":
+      return [{ text: HOLE, kind: "bare" }];
+  }
+}
+
+function wordPieces(word: Word, state: State, context: Context, braces?: ReadonlyMap<WordPart, string>): Piece[] {
+  const pieces: Piece[] = word.parts?.flatMap((part): Piece[] => {
+    const chosen = braces?.get(part);
+    return chosen === undefined ? piecesOf(part, false, state, context) : [{ text: chosen, kind: "bare" }];
+  }) ?? [{ text: word.value, kind: "bare" }];
+  const [first] = pieces;
+  if (first && word.text.startsWith("~")) {
+    const home = /^~(\/|$)/.test(first.text) ? (readParameter("HOME", word, state, context) ?? HOLE) : HOLE;
+    pieces[0] = { text: home + first.text.replace(/^~[^/]*/, ""), kind: "quoted" };
+  }
+  return pieces;
+}
+
+const joined = (pieces: readonly Piece[]): string => pieces.map(({ text }) => text).join("");
+
+const asPattern = (pieces: readonly Piece[]): string =>
+  pieces.map(({ text, kind }) => (kind === "glob" || kind === "loose" ? text : escapePattern(text))).join("");
+
+/** A word that is not split, as in an assignment. */
+export const expandText = (word: Word, state: State, context: Context): string =>
+  joined(wordPieces(word, state, context));
+
+export function expandPattern(word: Word, state: State, context: Context): string {
+  return word.parts || word.text.includes("\\") ? asPattern(wordPieces(word, state, context)) : word.text;
+}
+
+export const expandQuoted = (parts: readonly WordPart[], state: State, context: Context): string =>
+  joined(parts.flatMap((part) => piecesOf(part, true, state, context)));
+
+function splitFields(pieces: readonly Piece[], separators: string): Piece[][] {
+  const fields: Piece[][] = [[]];
+  for (const piece of pieces) {
+    if (piece.kind === "break") fields.push([]);
+    else if (piece.kind !== "loose") fields.at(-1)?.push(piece);
+    else {
+      const marked = [...separators].reduce((text, separator) => text.replaceAll(separator, "\0"), piece.text);
+      marked.split("\0").forEach((text, index) => {
+        if (index > 0) fields.push([]);
+        if (text !== "") fields.at(-1)?.push({ text, kind: "loose" });
+      });
+    }
+  }
+  return fields.filter((field) => field.length > 0);
+}
+
+function expandGlob(field: readonly Piece[], state: State, context: Context): string[] {
+  const text = joined(field);
+  const wild = field.some((piece) => piece.kind === "glob" || (piece.kind === "loose" && piece.text.includes("*")));
+  if (!wild) return [text];
+  const folder = text.slice(0, text.lastIndexOf("/") + 1);
+  const listable = isKnown(text) && !/[*?[]/.test(folder);
+  const names = listable && context.run.world.glob(pathIn(state, context, folder), posix.basename(asPattern(field)));
+  // With no match now, the apply may still make one.
+  return names && names.length > 0 ? names.map((name) => folder + name) : [text.replace(/\*+|\?/g, HOLE)];
+}
+
+function definitionOf({ text }: Word, state: State): Span | undefined {
+  const name = /^"?\$\{?(\w+)/.exec(text)?.[1];
+  return name === undefined ? undefined : state.variables.get(name)?.origin;
+}
+
+export function expandWord(word: Word, state: State, context: Context): Field[] {
+  if (!word.parts && word.text[0] !== "~") return [expandedText(context.script, word, word.value)];
+  const braces = word.parts?.filter((part) => part.type === "BraceExpansion") ?? [];
+  if (braces[0] && !supports(context.shell, "braces")) uses("braces", word, state, context);
+  const separators = textOf(state.variables.get("IFS")) ?? " \t\n";
+  const definition = definitionOf(word, state);
+  return expandBraces(braces)
+    .flatMap((choice) => splitFields(wordPieces(word, state, context, choice), separators.replace(HOLE, " \n")))
+    .flatMap((field) => expandGlob(field, state, context))
+    .map((text) => ({ ...expandedText(context.script, word, text), definition }));
+}
+
+export function expandWords(words: readonly Word[], state: State, context: Context): Field[] {
+  // Nothing looks at the status of a substitution among arguments.
+  const inner = { ...context, tested: false, unheeded: true };
+  const { status } = state;
+  return words.flatMap((word) => {
+    const fields = expandWord(word, state, inner);
+    state.status = status;
+    return fields;
+  });
+}

@@ -1,0 +1,98 @@
+import type { ArithmeticFor, CompoundList, For, While } from "unbash";
+import { evaluateArithmetic } from "./arithmetic.ts";
+import type { Context } from "./context.ts";
+import { expandWords } from "./expand.ts";
+import { decide, execute } from "./interpret.ts";
+import { assign, finish, fork, merge, OK, type State, unchanged } from "./state.ts";
+import { HOLE, isKnown } from "./text.ts";
+
+/** Turns that are followed one by one. The rest are followed at once, with what changes as holes. */
+const MAX_TURNS = 720;
+
+interface Turn {
+  readonly enter?: State;
+  readonly leave?: State;
+}
+
+interface Loop {
+  readonly body: CompoundList;
+  /** Decides on one more turn. `turn` is `undefined` for "any later one". */
+  next(state: State, turn: number | undefined): Turn;
+  /** Each turn has an item of its own that is worth following, whatever the others did. */
+  readonly distinct?: boolean;
+  /** Ends without the state having to change. */
+  readonly finite?: boolean;
+}
+
+function runLoop(loop: Loop, start: State, context: Context): State | undefined {
+  const { run } = context;
+  const left: (State | undefined)[] = [];
+  const takeTurn = (state: State, turn: number | undefined): State | undefined => {
+    const { status } = state;
+    const { enter, leave } = loop.next(state, turn);
+    if (leave) left.push(finish(leave, turn === 0 ? OK : status));
+    if (!enter) return undefined;
+    const own = { breaks: [], continues: [] };
+    const after = execute(loop.body, enter, { ...context, loops: [own, ...context.loops] });
+    left.push(...own.breaks);
+    return merge([after, ...own.continues]);
+  };
+
+  let state: State | undefined = start;
+  for (let turn = 0; state; turn++) {
+    const [before, escapes, ways] = [fork(state), run.escapes, left.length];
+    state = takeTurn(state, turn);
+    if (!state) break;
+    const mayHaveLeft = run.escapes > escapes || left.length > ways;
+    const repeats = !loop.finite && unchanged(before, state);
+    if (turn >= MAX_TURNS || repeats || (mayHaveLeft && !loop.distinct)) {
+      const { met, status } = state;
+      const widened = Object.assign(merge([before, state]) ?? state, { met, status });
+      const again = takeTurn(fork(widened), undefined);
+      // The second turn starts from what the first may have changed, so that every way out is seen.
+      if (again) takeTurn(merge([widened, again]) ?? again, undefined);
+      break;
+    }
+  }
+  return merge(left);
+}
+
+const either = (state: State): Turn => ({ enter: fork(state), leave: state });
+
+export function runFor(node: For, state: State, context: Context): State | undefined {
+  const items = node.wordlist
+    ? expandWords(node.wordlist, state, context).map(({ text }) => text)
+    : (state.positional ?? [HOLE]);
+  const next = (current: State, turn: number | undefined): Turn => {
+    const item = turn === undefined ? HOLE : items[turn];
+    if (item === undefined) return { leave: current };
+    assign(current, node.name.value, item);
+    return turn === undefined ? either(current) : { enter: current };
+  };
+  // A list that is not known is taken to have an item: nobody writes a loop for it to stay empty.
+  const distinct = !items.every((item) => /^\d+$/.test(item) || !isKnown(item));
+  return runLoop({ body: node.body, next, distinct, finite: true }, state, context);
+}
+
+export function runWhile(node: While, state: State, context: Context): State | undefined {
+  const first = node.clause.commands[0]?.command;
+  const reader = first?.type === "AndOr" ? first.commands[0] : first;
+  const readsLines = reader?.type === "Command" && reader.name?.value === "read" && context.input.text !== "";
+  const next = (current: State, turn: number | undefined): Turn => {
+    const { yes, no } = decide(node.clause, current, context);
+    if (readsLines && turn === 0 && yes) return { enter: yes };
+    return node.kind === "while" ? { enter: yes, leave: no } : { enter: no, leave: yes };
+  };
+  return runLoop({ body: node.body, next, finite: readsLines }, state, context);
+}
+
+export function runArithmeticFor(node: ArithmeticFor, state: State, context: Context): State | undefined {
+  evaluateArithmetic(node.initialize, state, context);
+  const next = (current: State, turn: number | undefined): Turn => {
+    if (turn !== 0) evaluateArithmetic(node.update, current, context);
+    const answer = node.test ? evaluateArithmetic(node.test, current, context) : 1;
+    if (answer === undefined) return turn === 0 ? { enter: current } : either(current);
+    return answer === 0 ? { leave: current } : { enter: current };
+  };
+  return runLoop({ body: node.body, next, finite: node.update !== undefined }, state, context);
+}

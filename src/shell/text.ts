@@ -1,0 +1,134 @@
+import type { Source, Span } from "../hcl/source.ts";
+import type { StringValue } from "../hcl/value.ts";
+
+/** Stands for a stretch of text that is unknown or sensitive. Shell syntax gives this character no meaning. */
+export const HOLE = "\uE000";
+
+export const isKnown = (text: string): boolean => !text.includes(HOLE);
+
+/** For messages: holes and control characters made visible. */
+export const visible = (text: string): string =>
+  text.replaceAll(HOLE, "…").replaceAll("\r", "\\r").replaceAll("\n", "\\n").replaceAll("\uFEFF", "");
+
+/** Text that can say where each of its characters was written. */
+export interface Text {
+  readonly text: string;
+  spanAt(offset: number): Span | undefined;
+  /** Why the hole at this offset is unknown, if the configuration is the cause. */
+  reasonAt(offset: number): string | undefined;
+}
+
+const nothing = (): undefined => undefined;
+
+export const plainText = (text: string): Text => ({ text, spanAt: nothing, reasonAt: nothing });
+
+export const sourceText = (source: Source): Text => ({
+  text: source.text,
+  spanAt: (offset) => ({ source, start: offset, end: offset + 1 }),
+  reasonAt: nothing,
+});
+
+/** Sensitive parts become holes here, so nothing that follows a script can print them. */
+export function valueText(value: StringValue): Text {
+  let text = "";
+  const starts = value.parts.map((part) => {
+    const start = text.length;
+    text += part.kind === "text" && !part.sensitive && !value.sensitive ? part.text : HOLE;
+    return start;
+  });
+  const indexAt = (offset: number): number => starts.findLastIndex((start) => start <= offset);
+  return {
+    text,
+    spanAt(offset) {
+      const index = indexAt(offset);
+      const part = value.parts[index];
+      if (part?.kind !== "text" || !part.origin || text[offset] === HOLE) return undefined;
+      const { source, start, end } = part.origin;
+      if (end - start !== part.text.length) return part.origin;
+      const at = start + offset - (starts[index] ?? 0);
+      return { source, start: at, end: at + 1 };
+    },
+    reasonAt(offset) {
+      const part = value.parts[indexAt(offset)];
+      if (part?.sensitive || value.sensitive) return "it is sensitive";
+      return part?.kind === "unknown" ? part.reason : undefined;
+    },
+  };
+}
+
+export interface Range {
+  readonly pos: number;
+  readonly end: number;
+}
+
+/** What a range of `parent` came to after expansion. Where it stands there verbatim, positions stay exact. */
+export function expandedText(parent: Text, range: Range, text: string): Text {
+  const toParent = (offset: number): number => {
+    const verbatim = parent.text.slice(range.pos, range.end).indexOf(text);
+    if (verbatim >= 0) return range.pos + verbatim + offset;
+    return offset > 0 && offset >= text.length - 1 ? range.end - 1 : range.pos;
+  };
+  return {
+    text,
+    spanAt: (offset) => parent.spanAt(toParent(offset)),
+    reasonAt: () => firstReason(parent, range),
+  };
+}
+
+export const sliceText = (parent: Text, pos: number, end = parent.text.length): Text => ({
+  text: parent.text.slice(pos, end),
+  spanAt: (offset) => parent.spanAt(pos + offset),
+  reasonAt: (offset) => parent.reasonAt(pos + offset),
+});
+
+/** Arguments put back into one line, as `eval`, cmd and PowerShell do. */
+export function joinTexts(texts: readonly Text[]): Text {
+  const find = (offset: number): [Text | undefined, number] => {
+    let rest = offset;
+    for (const text of texts) {
+      if (rest <= text.text.length) return [text, rest];
+      rest -= text.text.length + 1;
+    }
+    return [undefined, 0];
+  };
+  return {
+    text: texts.map(({ text }) => text).join(" "),
+    spanAt(offset) {
+      const [text, at] = find(offset);
+      return text?.spanAt(at);
+    },
+    reasonAt(offset) {
+      const [text, at] = find(offset);
+      return text?.reasonAt(at);
+    },
+  };
+}
+
+export function withLineFeeds(parent: Text): Text {
+  const toParent = (offset: number): number => {
+    let at = offset;
+    for (let cr = parent.text.indexOf("\r\n"); cr >= 0 && cr <= at; cr = parent.text.indexOf("\r\n", cr + 2)) at++;
+    return at;
+  };
+  return {
+    text: parent.text.replaceAll("\r\n", "\n"),
+    spanAt: (offset) => parent.spanAt(toParent(offset)),
+    reasonAt: (offset) => parent.reasonAt(toParent(offset)),
+  };
+}
+
+const whole = (text: Text): Range => ({ pos: 0, end: text.text.length });
+
+export function firstReason(text: Text, range: Range = whole(text)): string | undefined {
+  const hole = text.text.indexOf(HOLE, range.pos);
+  return hole >= 0 && hole < range.end ? text.reasonAt(hole) : undefined;
+}
+
+/** Where a range was written. One that was put together from several places is placed by its last known piece. */
+export function spanOf(text: Text, range: Range = whole(text)): Span | undefined {
+  const first = text.spanAt(range.pos);
+  const last = text.spanAt(Math.max(range.pos, range.end - 1));
+  if (!first || !last) return first ?? last;
+  if (first.source !== last.source || last.end < first.end) return last;
+  return { source: first.source, start: first.start, end: last.end };
+}

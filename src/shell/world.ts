@@ -1,0 +1,120 @@
+import { DIRECTORY, type Entry, type FileEntry, type Files, UNKNOWN } from "./files.ts";
+import { ancestors } from "./paths.ts";
+import { couldBe, matches } from "./patterns.ts";
+import { HOLE, isKnown } from "./text.ts";
+
+/** Something that a command may have done to the machine. */
+export type Effect =
+  | { readonly kind: "write"; readonly entry: Entry }
+  /** The path, or all below it, may have become executable. */
+  | { readonly kind: "chmod" }
+  /** Anything may have appeared below the path, as after unpacking an archive. */
+  | { readonly kind: "fill" }
+  /** A program that we do not model was given the path, and may have made it. */
+  | { readonly kind: "mention" }
+  | { readonly kind: "install" };
+
+/** Effects are filed under their path, under `PARTIAL` if it has holes, or under a package's name. */
+export interface FiledEffect {
+  readonly subject: string;
+  readonly effect: Effect;
+}
+
+const PARTIAL = "partial:";
+const PACKAGES = "packages:";
+
+/** What other steps may have done by the time this one starts, under one filing key. */
+export type EarlierEffects = (key: string) => Iterable<FiledEffect>;
+
+/** The files as a step changes them. It only ever adds, since "may exist" is the side that raises no false alarm. */
+export class World {
+  readonly files: Files;
+  readonly effects = new Map<string, FiledEffect[]>();
+  readonly #earlier: EarlierEffects;
+
+  constructor(files: Files, earlier: EarlierEffects) {
+    this.files = files;
+    this.#earlier = earlier;
+  }
+
+  record(path: string, effect: Effect): void {
+    if (path.startsWith("/dev/") || (path === HOLE && effect.kind !== "chmod")) return;
+    if (!isKnown(path) && effect.kind === "mention") return;
+    this.#file(isKnown(path) ? path : PARTIAL, { subject: path, effect });
+  }
+
+  /** A hole stands for an installer whose packages we cannot name. */
+  install(packageName: string): void {
+    this.#file(PACKAGES, { subject: packageName, effect: { kind: "install" } });
+  }
+
+  packages(): string[] {
+    return this.#under(PACKAGES).map(({ subject }) => subject);
+  }
+
+  at(path: string): Entry {
+    if (!isKnown(path)) return UNKNOWN;
+    const written = this.#under(path).findLast(({ effect }) => effect.kind === "write")?.effect;
+    const entry = written?.kind === "write" ? written.entry : this.files.at(path);
+    if (entry.kind === "missing") return this.mayHaveAppeared(path) ? UNKNOWN : entry;
+    if (entry.kind === "file" && entry.executable === false && this.#mayBeExecutable(path)) {
+      return { ...entry, executable: undefined };
+    }
+    return entry;
+  }
+
+  /** Whether it is the apply that makes this file, so that a test for it could go either way. */
+  isWritten(path: string): boolean {
+    return this.#under(path).some(({ effect }) => effect.kind === "write");
+  }
+
+  makeDirectory(path: string): void {
+    for (const folder of [path, ...ancestors(path)]) {
+      if (this.at(folder).kind !== "missing") return;
+      this.record(folder, { kind: "write", entry: DIRECTORY });
+    }
+  }
+
+  /** Replaces a file's content. One that was there keeps its mode; a new one is not executable. */
+  write(path: string, writer: string, read: FileEntry["read"]): void {
+    const before = this.at(path);
+    const madeBy = { name: writer, modeHelp: "Run chmod +x on it before it is started" };
+    const fresh: FileEntry = { kind: "file", executable: before.kind === "missing" ? false : undefined, madeBy, read };
+    this.record(path, { kind: "write", entry: before.kind === "file" ? { ...before, read } : fresh });
+  }
+
+  /** The names that a pattern finds in the last segment of a path, where the folder can be listed. */
+  glob(directory: string, pattern: string): string[] | undefined {
+    const shown = (name: string): boolean => !name.startsWith(".") || pattern.startsWith(".");
+    return this.files.list(directory)?.filter((name) => shown(name) && matches(name, pattern));
+  }
+
+  #file(key: string, filed: FiledEffect): void {
+    const known = this.effects.get(key) ?? [];
+    const others = known.filter(
+      ({ subject, effect }) => subject !== filed.subject || effect.kind !== filed.effect.kind,
+    );
+    this.effects.set(key, [...others, filed]);
+  }
+
+  #under(key: string): FiledEffect[] {
+    return [...this.#earlier(key), ...(this.effects.get(key) ?? [])];
+  }
+
+  #has(path: string, kind: Effect["kind"]): boolean {
+    const fits = ({ subject, effect }: FiledEffect): boolean => effect.kind === kind && couldBe(subject, path);
+    return this.#under(path).some(fits) || this.#under(PARTIAL).some(fits);
+  }
+
+  #mayBeExecutable(path: string): boolean {
+    return [path, ...ancestors(path)].some((covering) => this.#has(covering, "chmod"));
+  }
+
+  mayHaveAppeared(path: string): boolean {
+    if (this.#has(path, "write")) return true;
+    return [path, ...ancestors(path)].some(
+      (covering) =>
+        this.#has(covering, "fill") || (this.#has(covering, "mention") && this.files.at(covering).kind === "missing"),
+    );
+  }
+}
