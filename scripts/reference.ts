@@ -1,4 +1,5 @@
 // Writes docs/reference/ from the definitions of the operations: `npm run reference`.
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { type Grammar, grammarsOf, usageOf } from "../src/cli/operations/grammar.ts";
@@ -9,7 +10,13 @@ import { operations } from "../src/operations/index.ts";
 
 /** Each page's text by its path. */
 export function referencePages(): Map<string, string> {
-  return new Map(operations.map((operation) => [`docs/reference/${operation.name}.md`, page(operation)]));
+  return new Map(operations.map((operation) => [`docs/reference/${operation.name}.md`, formatted(page(operation))]));
+}
+
+/** As `npm run format` would leave it. */
+function formatted(input: string): string {
+  const biome = ["node_modules/@biomejs/biome/bin/biome", "format", "--stdin-file-path=page.md"];
+  return execFileSync(process.execPath, biome, { input, encoding: "utf8" });
 }
 
 function page(operation: Operation): string {

@@ -2,7 +2,10 @@
 import type * as z from "zod";
 import type { CallOptions, SessionOptions } from "./operations/calls.ts";
 import type { InputSchema, Operation } from "./operations/define.ts";
+import { reboot as rebootOperation } from "./operations/reboot.ts";
+import { run as runOperation } from "./operations/run.ts";
 import { Session } from "./operations/session.ts";
+import { upload as uploadOperation } from "./operations/upload.ts";
 import { wait as waitOperation } from "./operations/wait.ts";
 
 export { OperationError } from "./support/errors.ts";
@@ -25,4 +28,7 @@ function callable<I extends InputSchema, O extends z.ZodObject>(
   };
 }
 
+export const run = callable(runOperation);
+export const upload = callable(uploadOperation);
+export const reboot = callable(rebootOperation);
 export const wait = callable(waitOperation);

@@ -6,7 +6,7 @@ export type OperationEvent =
   | { readonly type: "status"; readonly message: string }
   /** Something that the user should see even when all goes well, such as a host key recorded at first contact. */
   | { readonly type: "notice"; readonly message: string }
-  /** An attempt failed and another will follow. It comes for each attempt, repeats included. */
+  /** An attempt failed and another will follow. It is repeated at least once a second while that is so. */
   | { readonly type: "waiting"; readonly error: OperationError }
   /** Bytes from a remote command, as they come. */
   | { readonly type: "output"; readonly stream: "stdout" | "stderr"; readonly data: Uint8Array }

@@ -107,6 +107,8 @@ export interface Lifecycle<Input, Output> {
   readonly dataSource?: true;
   /** Whether what `run` made is still so. If that cannot be told, throw: state then stays as it was, with a warning. */
   read?(input: Input, context: ResourceContext<Output>): Promise<"same" | "changed" | "gone">;
+  /** At plan: a digest of the local files that the input names, if any. When it changes, the resource runs again. */
+  digest?(input: Input, context: ResourceContext<Output>): Promise<string | undefined>;
   /** At destroy. Write-only fields are absent here, as in `read`. */
   remove?(input: Input, context: ResourceContext<Output>): Promise<void>;
 }

@@ -19,7 +19,7 @@ export interface RetryOptions {
   readonly overlap?: number;
   /** Milliseconds after which one attempt is given up, and counts as a transient failure. */
   readonly attemptTimeout?: number;
-  /** Hears each transient failure, and of each attempt that hangs. */
+  /** Hears each transient failure and of each attempt that hangs, and at least once a second while it goes on. */
   readonly onFailure?: (error: OperationError) => void;
 }
 
@@ -40,6 +40,7 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
   let last: OperationError | undefined;
   let lastFailed: Running | undefined;
   let hangsAfter = leastHang;
+  let reportedAt = 0;
   let nextStart = 0;
   let timer: NodeJS.Timeout | undefined;
 
@@ -63,6 +64,7 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
 
     function report(error: OperationError): void {
       last = error;
+      reportedAt = performance.now();
       onFailure?.(error);
     }
 
@@ -110,6 +112,7 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
       for (const run of running) if (now - run.started >= attemptTimeout) failed(run, hung(run));
       const hanging = [...running].findLast((run) => isCurrent(run) && now - run.started >= hangsAfter);
       if (hanging && hanging.pending.seen !== last?.seen) report(hung(hanging));
+      else if (last && now - reportedAt >= 1000) report(last);
       // A listener may have cancelled.
       if (signal.aborted) return;
       if (now >= nextStart) {

@@ -8,6 +8,21 @@ function command(name: string, summary: string, definition: () => Promise<Operat
 /** `--help` reads this without loading a definition. A test holds each name and summary to its operation's. */
 export const operationCommands: readonly Command[] = [
   command(
+    "run",
+    "Upload files, then run commands or a script on servers",
+    async () => (await import("../../operations/run.ts")).run,
+  ),
+  command(
+    "upload",
+    "Put a file or a folder on servers",
+    async () => (await import("../../operations/upload.ts")).upload,
+  ),
+  command(
+    "reboot",
+    "Reboot servers, and wait until they are back",
+    async () => (await import("../../operations/reboot.ts")).reboot,
+  ),
+  command(
     "wait",
     "Wait until a port, a URL, an SSH server or a Kubernetes cluster is ready",
     async () => (await import("../../operations/wait.ts")).wait,

@@ -65,7 +65,13 @@ export async function execute(grammar: Grammar, { jobs, parallel, quiet }: Reque
   const statuses = new Map<Job, number>();
   const queue = jobs.values();
   async function work(): Promise<void> {
-    for (const job of queue) if (!signal.aborted) statuses.set(job, await perform(job));
+    for (const job of queue) {
+      if (signal.aborted) return;
+      const status = await perform(job);
+      statuses.set(job, status);
+      // One at a time is a rolling change, which must not go on to break the remaining servers.
+      if (status !== 0 && parallel === 1) return;
+    }
   }
   const workers = await Promise.allSettled(Array.from({ length: Math.min(parallel, jobs.length) }, work));
   progress?.close();
@@ -74,7 +80,7 @@ export async function execute(grammar: Grammar, { jobs, parallel, quiet }: Reque
   const failed = jobs.filter((job) => statuses.get(job) !== 0);
   const crash = workers.find((worker) => worker.status === "rejected");
   if (several && failed.length > 0 && !crash) {
-    const labels = failed.map(({ label }) => label).join(", ");
+    const labels = failed.map((job) => `${job.label}${statuses.has(job) ? "" : " (not started)"}`).join(", ");
     screen.say(colours.red(`slipway: ${failed.length} of ${jobs.length} did not succeed: ${labels}`));
   }
   const interrupted = interrupts.finish();

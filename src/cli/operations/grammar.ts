@@ -58,7 +58,8 @@ function parametersOf(fields: readonly Field[], parent: readonly string[], inSec
 }
 
 function valueName({ cli, type, name }: Field): string {
-  if (cli && cli.value) return cli.value;
+  const { value } = cli || {};
+  if (value) return value;
   if (type.kind === "map") return "NAME=VALUE";
   if (type.kind === "number") return "NUMBER";
   return (type.kind === "string" && type.choices?.join("|")) || snakeCase(name).toUpperCase();
@@ -73,7 +74,7 @@ export function flagsOf(grammar: Grammar): Flags {
   const flags: Flags = {};
   for (const parameter of withForm(grammar, "flag")) flags[parameter.label.slice(2)] = flagOf(parameter);
   if (withForm(grammar, "each").length > 0) {
-    const description = `How many servers to work on at once. The timeout is for each. Default: \`${defaultParallel}\`.`;
+    const description = `How many servers to work on at once, each with its own timeout. With 1, a failure stops the rest. Default: \`${defaultParallel}\`.`;
     flags.parallel = { type: "string", value: "COUNT", description };
   }
   flags.quiet = { type: "boolean", short: "q", description: "Show no progress." };
@@ -81,7 +82,8 @@ export function flagsOf(grammar: Grammar): Flags {
 }
 
 function flagOf({ field, secret }: Parameter): Flag {
-  const short = field.cli && field.cli.short ? { short: field.cli.short } : {};
+  const { short: letter } = field.cli || {};
+  const short = letter ? { short: letter } : {};
   if (field.type.kind === "boolean") {
     const description = field.default === true ? `${field.description} This flag turns that off.` : field.description;
     return { type: "boolean", ...short, description };

@@ -9,6 +9,7 @@ interface State {
   event: Activity;
   /** When this kind of activity began, or this layer first failed. */
   readonly since: number;
+  heard: number;
   printed?: { readonly text: string; readonly at: number };
 }
 
@@ -31,7 +32,8 @@ export class Progress {
   update(prefix: string, event: Activity): void {
     const known = this.#states.get(prefix);
     const continues = known !== undefined && phaseOf(known.event) === phaseOf(event);
-    const state = continues ? Object.assign(known, { event }) : { event, since: performance.now() };
+    const now = performance.now();
+    const state = continues ? Object.assign(known, { event, heard: now }) : { event, since: now, heard: now };
     this.#states.set(prefix, state);
     if (!this.#screen.interactive) this.#print(prefix, state);
   }
@@ -46,16 +48,17 @@ export class Progress {
   }
 
   #refresh(): void {
+    const current = [...this.#states].filter(([, state]) => !isOver(state));
     if (!this.#screen.interactive) {
-      for (const [prefix, state] of this.#states) this.#print(prefix, state);
+      for (const [prefix, state] of current) this.#print(prefix, state);
       return;
     }
     const { width } = this.#screen;
-    const lines = [...this.#states].slice(0, mostLines).map(([prefix, state]) => {
+    const lines = current.slice(0, mostLines).map(([prefix, state]) => {
       const line = prefix + describe(state, width - prefix.length);
       return line.length > width ? `${line.slice(0, width - 3)}...` : line;
     });
-    const hidden = this.#states.size - lines.length;
+    const hidden = current.length - lines.length;
     this.#screen.draw(hidden > 0 ? [...lines, `and ${hidden} more`] : lines);
   }
 
@@ -69,6 +72,12 @@ export class Progress {
     state.printed = { text, at: now };
     this.#screen.say(prefix + describe(state, 0));
   }
+}
+
+/** No event says that a wait or a transfer has ended, and the command that follows may be silent for long. */
+function isOver({ event, heard }: State): boolean {
+  const mayHaveEnded = event.type === "waiting" || (event.type === "transfer" && event.sent >= event.total);
+  return mayHaveEnded && performance.now() - heard > 1500;
 }
 
 function phaseOf(event: Activity): string {
