@@ -31,11 +31,12 @@ export interface Inventory
 export function hostFromInventory(name: string, description: string, inventory: Inventory): Host {
   const { extensions, variables, links, paths, folders, unplaced = [], ...facts } = inventory;
   const key = (path: string): string => pathKey(path, inventory);
-  const byKey = <T>(record: Readonly<Record<string, T>>): Map<string, T> =>
-    new Map(Object.entries(record).map(([path, value]) => [key(path), value]));
-  const presence = byKey(paths);
-  const listings = new Map([...byKey(folders)].map(([folder, listing]) => [folder, byKey(listing)]));
-  for (const [link, target] of byKey(links)) listings.set(link, listings.get(key(target)) ?? new Map());
+  const fileKey = (file: string): string => (facts.caseSensitive ? file : file.toLowerCase());
+  const rekey = <T>(record: Readonly<Record<string, T>>, keyOf: (name: string) => string): Map<string, T> =>
+    new Map(Object.entries(record).map(([entry, value]) => [keyOf(entry), value]));
+  const presence = rekey(paths, key);
+  const listings = new Map([...rekey(folders, key)].map(([folder, listing]) => [folder, rekey(listing, fileKey)]));
+  for (const [link, target] of rekey(links, key)) listings.set(link, listings.get(key(target)) ?? new Map());
   const variableKey = (variable: string): string => (facts.os === "windows" ? variable.toUpperCase() : variable);
   const variableKeys = new Set(variables.map(variableKey));
 
@@ -69,7 +70,7 @@ export function hostFromInventory(name: string, description: string, inventory: 
     isLocal: false,
     onPath(command) {
       if (command.includes("/")) return undefined;
-      const wanted = key(command);
+      const wanted = fileKey(command);
       return searched.map((folder) => programIn(folder, wanted)).find((program) => program !== undefined);
     },
     atPath,
