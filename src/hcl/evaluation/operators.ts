@@ -6,7 +6,7 @@ import { evaluate } from "../evaluate.ts";
 import { derived } from "../identity.ts";
 import { spend } from "../limits.ts";
 import { firstUnknown, holdsSensitive, inherit } from "../marks.ts";
-import { toBool, toNumber } from "../primitives.ts";
+import { formatNumber, toBool, toNumber } from "../primitives.ts";
 import type { Scope } from "../scope.ts";
 import type { BinaryOperator, Chain, Expression, Unary } from "../syntax.ts";
 import { bool, FALSE, number, TRUE, type Value } from "../value.ts";
@@ -35,8 +35,14 @@ function onNumbers(name: string, left: Value, right: Value, compute: (a: number,
   });
 }
 
-/** The engines work to 512 bits, where 0.1 + 0.2 is 0.3. Rounding off a double's last digits gives the same. */
-const rounded = (value: number): Value => number(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
+const placesOf = (value: number): number =>
+  Number.isInteger(value) ? 0 : (formatNumber(value).split(".")[1]?.length ?? 0);
+
+/** The engines work to 512 bits, where 0.1 + 0.2 is 0.3. Rounding to the places that the operands allow gives the same. */
+function rounded(result: number, a: number, b: number): Value {
+  const places = placesOf(a) + placesOf(b);
+  return number(places === 0 || places > 15 ? result : Number(result.toFixed(places)));
+}
 
 const less = (left: Value, right: Value): Value => onNumbers("<", left, right, (a, b) => bool(a < b));
 
@@ -57,11 +63,11 @@ const OPERATIONS: Readonly<Record<Exclude<BinaryOperator, "&&" | "||">, (left: V
   ">": (left, right) => less(right, left),
   "<=": (left, right) => not(less(right, left)),
   ">=": (left, right) => not(less(left, right)),
-  "+": (left, right) => onNumbers("+", left, right, (a, b) => rounded(a + b)),
-  "-": (left, right) => onNumbers("-", left, right, (a, b) => rounded(a - b)),
-  "*": (left, right) => onNumbers("*", left, right, (a, b) => rounded(a * b)),
+  "+": (left, right) => onNumbers("+", left, right, (a, b) => rounded(a + b, a, b)),
+  "-": (left, right) => onNumbers("-", left, right, (a, b) => rounded(a - b, a, b)),
+  "*": (left, right) => onNumbers("*", left, right, (a, b) => rounded(a * b, a, b)),
   "/": (left, right) => onNumbers("/", left, right, (a, b) => number(a / b)),
-  "%": (left, right) => onNumbers("%", left, right, (a, b) => rounded(b === 0 ? a : a % b || 0)),
+  "%": (left, right) => onNumbers("%", left, right, (a, b) => rounded(b === 0 ? a : a % b || 0, a, b)),
 };
 
 /** `decisive` is the value that settles the result from either side, even if the other side is an error. */

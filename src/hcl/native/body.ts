@@ -3,6 +3,7 @@ import { positionOf, type Source, type Span } from "../source.ts";
 import { type Attribute, type Block, type Body, type Expression, literalText } from "../syntax.ts";
 import { readExpression } from "./expression.ts";
 import { CLOSE_BRACE, COMMA, END, EQUALS, NEWLINE, OPEN_BRACE, QUOTE, Scanner } from "./scanner.ts";
+import { SIMPLE_VALUE } from "./skim.ts";
 import { readQuoted } from "./template.ts";
 
 /** Few attributes are ever asked for, so the tree of each is built again on demand instead of being kept. */
@@ -80,7 +81,7 @@ function readAttribute(scanner: Scanner, name: string, start: number, body: Nati
     throw scanner.error(`The argument ${name} is already set on line ${line}.`, start, start + name.length);
   }
   const valueStart = scanner.at;
-  const { end } = readExpression(scanner).span;
+  const end = scanner.skip(SIMPLE_VALUE) ? scanner.at : readExpression(scanner).span.end;
   body.byName.set(name, new NativeAttribute(name, scanner.span(start, end), valueStart));
 }
 

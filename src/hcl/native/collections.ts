@@ -12,6 +12,7 @@ import {
   NEWLINE,
   type Scanner,
 } from "./scanner.ts";
+import { SIMPLE_ENTRIES } from "./skim.ts";
 
 const isOver = (code: number, closer: number): boolean => code === closer || code === END;
 
@@ -54,7 +55,9 @@ export function readObject(scanner: Scanner): Expression {
   if (scanner.takeKeyword("for")) return finishFor(scanner, opening, CLOSE_BRACE, outer);
   scanner.skipsLines = false;
   const entries: ObjectEntry[] = [];
-  while (!isOver(scanner.peekPastLines(), CLOSE_BRACE)) {
+  for (;;) {
+    if (scanner.checksOnly) scanner.skip(SIMPLE_ENTRIES);
+    if (isOver(scanner.peekPastLines(), CLOSE_BRACE)) break;
     const key = readKey(scanner);
     if (!scanner.take(EQUALS) && !scanner.take(COLON)) {
       throw scanner.unexpected("Expected = and a value after this key. A key with spaces or symbols needs quotes.");

@@ -15,6 +15,7 @@ import {
   type Scanner,
   STAR,
 } from "./scanner.ts";
+import { SIMPLE_TERM } from "./skim.ts";
 import { readHeredoc, readQuoted } from "./template.ts";
 
 const BANG = 0x21;
@@ -103,6 +104,9 @@ function readOperand(scanner: Scanner): Expression {
 
 function readTerm(scanner: Scanner, code: number): Expression {
   const start = scanner.at;
+  if (scanner.checksOnly && scanner.skip(SIMPLE_TERM)) {
+    return { kind: "literal", span: scanner.span(start, scanner.at), value: NULL };
+  }
   switch (code) {
     case QUOTE:
       return readQuoted(scanner);

@@ -44,10 +44,19 @@ export function decodeLiterals(scanner: Scanner, runs: readonly LiteralRun[], st
   if (style === "flush") removeIndent(scanner.text, pieces);
   runs.forEach(({ parts }, index) => {
     for (const range of joinAdjacent(pieces[index] ?? [])) decode(scanner, range, style === "quoted", parts);
-    parts.forEach((part, at) => {
-      if (NOT_ASCII.test(part.text)) parts[at] = { ...part, text: part.text.normalize() };
-    });
+    if (parts.some(({ text }) => NOT_ASCII.test(text))) normalize(parts);
   });
+}
+
+/** The engines hold all text in Unicode's form NFC. */
+function normalize(parts: TextPart[]): void {
+  let kept = 0;
+  for (const part of parts) {
+    const before = /^\p{M}/u.test(part.text) ? parts[kept - 1] : undefined;
+    if (before) parts[kept - 1] = { ...before, text: (before.text + part.text).normalize() };
+    else parts[kept++] = { ...part, text: part.text.normalize() };
+  }
+  parts.length = kept;
 }
 
 /** In quotes, `~` strips all adjacent space, escaped or not. */
@@ -84,8 +93,15 @@ function stripLines(text: string, run: LiteralRun): Range[] {
     lines.push(last);
   }
   if (run.stripsStart) first.start += indentOf(text, first);
-  while (run.stripsEnd && last.end > last.start && SPACE.test(text.charAt(last.end - 1))) last.end--;
+  if (run.stripsEnd) stripEnd(text, last);
   return lines;
+}
+
+/** The engines read `$` or `%` with one last character as a piece of its own, and so strip only the break after it. */
+function stripEnd(text: string, line: Range): void {
+  const tail = /[$%][ \t\r](\r?\n)$/.exec(text.slice(Math.max(line.start, line.end - 4), line.end));
+  if (tail?.[1]) line.end -= tail[1].length;
+  else while (line.end > line.start && SPACE.test(text.charAt(line.end - 1))) line.end--;
 }
 
 /**

@@ -48,7 +48,7 @@ export class Scanner {
   at: number;
   /** Inside most brackets, a line break is only space. */
   skipsLines = false;
-  /** Set while a file is only checked for errors, to leave out the work of decoding its strings. */
+  /** Set while a file is only checked for errors, when the trees that are built need not be right. */
   checksOnly = false;
   private depth = 0;
 
@@ -115,13 +115,17 @@ export class Scanner {
     return true;
   }
 
-  /** Takes what a sticky pattern matches right here. */
+  /** Moves past what a sticky pattern matches right here. */
+  skip(pattern: RegExp): boolean {
+    pattern.lastIndex = this.at;
+    if (!pattern.test(this.text)) return false;
+    this.at = pattern.lastIndex;
+    return true;
+  }
+
   match(pattern: RegExp): string | undefined {
     const start = this.at;
-    pattern.lastIndex = start;
-    if (!pattern.test(this.text)) return undefined;
-    this.at = pattern.lastIndex;
-    return this.text.slice(start, this.at);
+    return this.skip(pattern) ? this.text.slice(start, this.at) : undefined;
   }
 
   /** Takes the identifier that starts right here. */

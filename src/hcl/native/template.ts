@@ -188,7 +188,7 @@ export function readHeredoc(scanner: Scanner): Expression {
     const message = "A heredoc starts with <<NAME or <<-NAME, with no quotes and nothing after it, not even a space.";
     throw scanner.error(message, start, scanner.at + 1);
   }
-  const stops = new RegExp(`[$%]\\{|\\r(?!\\n)|\\n[^\\S\\r\\n]*${marker}[^\\S\\r\\n]*(?=\\r?\\n)`, "g");
+  const stops = new RegExp(String.raw`[$%]\{|\r(?!\n)|\n[^\S\r\n]*${marker}[^\S\r\n]*(?=\r?\n)`, "g");
   return new TemplateReader(scanner, opener === "<<" ? "heredoc" : "flush", start, stops).read();
 }
 
