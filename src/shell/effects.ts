@@ -8,7 +8,7 @@ import { HOLE } from "./text.ts";
 const pathsOf = ({ args, state, context }: Call): string[] =>
   operandsOf(args).map(({ text }) => pathIn(state, context, text));
 
-function valueOf({ args }: Call, option: RegExp): string | undefined {
+function optionValue({ args }: Call, option: RegExp): string | undefined {
   const index = args.findIndex(({ text }) => option.test(text.replace(/=.*/s, "")));
   return index < 0 ? undefined : (/=(.*)/s.exec(args[index]?.text ?? "")?.[1] ?? args[index + 1]?.text);
 }
@@ -27,7 +27,10 @@ function copy(call: Call): void {
   const { world } = call.context.run;
   const sources = pathsOf(call);
   const target = sources.pop();
-  if (target === undefined || flagsOf(call.args).includes("t")) return mention(call);
+  if (target === undefined || flagsOf(call.args).includes("t")) {
+    mention(call);
+    return;
+  }
   const intoFolder = world.at(target).kind === "directory" || call.args.at(-1)?.text.endsWith("/");
   for (const source of sources) {
     const path = intoFolder ? `${target}/${posix.basename(source)}` : target;
@@ -41,7 +44,7 @@ function copy(call: Call): void {
 function download(call: Call, fileOption: RegExp, keepsName: boolean): void {
   const { state, context } = call;
   const url = call.args.find(({ text }) => text.includes("://"))?.text;
-  const name = valueOf(call, fileOption) ?? (keepsName ? posix.basename(url ?? HOLE) : "-");
+  const name = optionValue(call, fileOption) ?? (keepsName ? posix.basename(url ?? HOLE) : "-");
   if (name !== "-") context.run.world.write(pathIn(state, context, name), call.name.text, () => undefined);
 }
 
@@ -84,7 +87,7 @@ const writers: ReadonlyMap<string, (call: Call) => void> = new Map<string, (call
   ["install", (call) => (flagsOf(call.args).includes("d") ? mention(call) : copy(call))],
   ["curl", (call) => download(call, /^(-[A-Za-z]*o|--output)$/, flagsOf(call.args).includes("O"))],
   ["wget", (call) => download(call, /^(-[A-Za-z]*O|--output-document)$/, !flagsOf(call.args).includes("O"))],
-  ["unzip", (call) => fill(call, valueOf(call, /^-d$/))],
+  ["unzip", (call) => fill(call, optionValue(call, /^-d$/))],
   ["rsync", (call) => fill(call, operandsOf(call.args).at(-1)?.text)],
   ["dos2unix", rewrite],
   ["sed", (call) => call.args.some(({ text }) => /^-[A-Za-z]*i|^--in-place/.test(text)) && rewrite(call)],
@@ -107,7 +110,7 @@ const writers: ReadonlyMap<string, (call: Call) => void> = new Map<string, (call
       const extracts = call.args.some(
         ({ text }, index) => (index === 0 ? /^-?[A-Za-z]*x/ : /^-[A-Za-z]*x/).test(text) || text === "--extract",
       );
-      if (extracts) fill(call, valueOf(call, /^(-[A-Za-z]*C|--directory)$/));
+      if (extracts) fill(call, optionValue(call, /^(-[A-Za-z]*C|--directory)$/));
     },
   ],
   ["git", (call) => call.args.some(({ text }) => /^(clone|checkout|pull|submodule|switch)$/.test(text)) && fill(call)],

@@ -27,7 +27,13 @@ export type Event =
       readonly here: string;
       readonly pathChanged: boolean;
     }
-  | { readonly kind: "no-script"; readonly name: string; readonly path: string; readonly reader: string }
+  | {
+      readonly kind: "no-script";
+      readonly name: string;
+      readonly path: string;
+      readonly reader: string;
+      readonly pathOnly?: true;
+    }
   | { readonly kind: "no-directory"; readonly name: string; readonly path: string; readonly starter: Starter }
   | { readonly kind: "not-executable"; readonly path: string; readonly file: FileEntry | undefined }
   | {

@@ -96,7 +96,12 @@ export function sourceFile({ name, args: [file, ...args], state, context }: Call
   const pathOnly = context.shell.dialect.family === "dash" && isKnown(file.text) && !file.text.includes("/");
   if (pathOnly && findOnPath(file.text, state, context).entry.kind === "missing") {
     const path = pathIn(state, context, file.text);
-    const failure = report({ kind: "no-script", name: file.text, path, reader: "dash's ." }, file, state, context);
+    const failure = report(
+      { kind: "no-script", name: file.text, path, reader: ".", pathOnly: true },
+      file,
+      state,
+      context,
+    );
     if (failure) return exitProcess(state, failure, context);
   }
   const script = openScript(file, name.text, state, context);

@@ -1,0 +1,155 @@
+import { realpathSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import { EvaluationError } from "../hcl/errors.ts";
+import type { Surroundings } from "../hcl/scope.ts";
+import type { Source } from "../hcl/source.ts";
+import type { Host } from "../hosts/host.ts";
+import { DIRECTORY, type Entry, type Files, MISSING, UNKNOWN } from "../shell/files.ts";
+import { resolvePath } from "../shell/paths.ts";
+import { sourceText, type Text } from "../shell/text.ts";
+import { MAX_FILE_BYTES } from "./limits.ts";
+import { namesIn, readBytes, readSource, statOf } from "./read.ts";
+
+const slashed = (path: string): string => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
+
+const SYSTEM_PROGRAMS = /^(\/usr(\/local)?)?\/s?bin\//;
+
+/**
+ * This machine's files as another would see them. On any host but this one the disk is mounted under a folder of its
+ * own, so that a path into the project is never mistaken for one of the host's.
+ */
+export class Disk implements Files {
+  readonly root: string;
+  readonly #host: Host;
+  readonly #mount: string;
+  readonly #listings = new Map<string, string[] | undefined>();
+  readonly #entries = new Map<string, Entry>();
+  readonly #sources = new Map<string, Source>();
+
+  constructor(directory: string, host: Host) {
+    this.#host = host;
+    this.#mount = host.isLocal ? "" : `${host.os === "windows" ? "C:" : ""}/checkout`;
+    this.root = this.onHost(directory);
+  }
+
+  onHost(localPath: string): string {
+    const path = slashed(localPath);
+    return this.#host.isLocal ? path : posix.join(this.#mount, path);
+  }
+
+  /** A path on the host as a message shows it. */
+  display(path: string): string {
+    const inProject = this.#host.isLocal ? path.startsWith(posix.dirname(this.root)) : path.startsWith(this.#mount);
+    return inProject ? posix.relative(`/${this.root}`, `/${path}`) || "." : path;
+  }
+
+  at(path: string): Entry {
+    let entry = this.#entries.get(path);
+    if (!entry) {
+      entry = this.#look(path);
+      this.#entries.set(path, entry);
+    }
+    return entry;
+  }
+
+  list(path: string): readonly string[] | undefined {
+    const local = this.#find(path);
+    return local ? this.#names(local) : undefined;
+  }
+
+  realPath(path: string): string {
+    const local = this.#find(path);
+    return local && statOf(local) ? this.onHost(realpathSync(local)) : path;
+  }
+
+  /** The path as the disk spells it, if it is there in other letter case. */
+  otherCase(path: string): string | undefined {
+    const local = this.#find(path, false);
+    return local && this.onHost(local) !== path ? this.onHost(local) : undefined;
+  }
+
+  /** What the file functions see. */
+  surroundings(): Surroundings {
+    const absolute = (path: string): string => resolvePath(this.#host, this.root, path);
+    const existing = (path: string): string | undefined => {
+      const local = this.#find(absolute(path));
+      if (local === null || (local && statOf(local)?.isDirectory()))
+        throw new EvaluationError("There is no such file.");
+      // A device is refused whichever host is meant.
+      return local ?? (/^\/dev\//.test(path) ? path : undefined);
+    };
+    return {
+      workingDirectory: this.root,
+      home: this.#host.home,
+      windows: this.#host.os === "windows",
+      kindOf: (path) => {
+        const { kind } = this.at(absolute(path));
+        return kind === "unknown" ? undefined : kind === "program" ? "file" : kind;
+      },
+      readBytes: (path) => {
+        const local = existing(path);
+        return local === undefined ? undefined : readBytes(local, "The file");
+      },
+      readText: (path) => {
+        const local = existing(path);
+        return local === undefined ? undefined : this.#source(local);
+      },
+      list: (path) => this.list(absolute(path)),
+    };
+  }
+
+  #look(path: string): Entry {
+    const local = SYSTEM_PROGRAMS.test(path) || this.#isOnPath(path) ? undefined : this.#find(path);
+    if (local === undefined) {
+      const found = this.#host.atPath(path);
+      if (typeof found === "object") return { kind: "program", program: found };
+      return found === "file" ? { kind: "file", executable: undefined, read: () => undefined } : { kind: found };
+    }
+    const stats = local === null ? undefined : statOf(local);
+    if (!local || !stats) return MISSING;
+    if (!stats.isFile()) return stats.isDirectory() ? DIRECTORY : UNKNOWN;
+    const executable = process.platform === "win32" ? undefined : (stats.mode & 0o111) !== 0;
+    return { kind: "file", executable, read: () => (stats.size < MAX_FILE_BYTES ? this.#script(local) : undefined) };
+  }
+
+  #isOnPath(path: string): boolean {
+    return !path.startsWith(`${this.root}/`) && this.#host.pathDirectories.includes(posix.dirname(path));
+  }
+
+  #script(local: string): Text | undefined {
+    const source = this.#source(local);
+    // UTF-16 is full of zero bytes too, but is a script that someone meant to run.
+    return source.text.includes("\0") && !source.text.startsWith("\uFFFD\uFFFD") ? undefined : sourceText(source);
+  }
+
+  #source(local: string): Source {
+    const source = this.#sources.get(local) ?? readSource(resolve(local), this.display(this.onHost(local)));
+    this.#sources.set(local, source);
+    return source;
+  }
+
+  #names(local: string): string[] | undefined {
+    if (!this.#listings.has(local)) this.#listings.set(local, namesIn(local));
+    return this.#listings.get(local);
+  }
+
+  /** The file on this machine: `null` if there is none, and `undefined` if the path is the host's own business. */
+  #find(path: string, exactCase = this.#host.caseSensitive): string | null | undefined {
+    if (!path.startsWith(`${this.#mount}/`) && !this.#host.isLocal) return undefined;
+    if (this.#host.isLocal && exactCase === this.#host.caseSensitive) return statOf(path) ? path : null;
+    const [drive = "", ...names] = path
+      .slice(this.#mount.length)
+      .replace(/^\/(?=[A-Za-z]:\/)/, "")
+      .split("/");
+    let local = `${drive}/`;
+    for (const name of names) {
+      const listed = this.#names(local);
+      const loosely = (other: string): boolean => other.normalize().toLowerCase() === name.normalize().toLowerCase();
+      // A folder above the project may be closed to listing and still be passable.
+      const found = !listed || listed.includes(name) ? name : exactCase ? undefined : listed.find(loosely);
+      if (found === undefined) return null;
+      local = posix.join(local, found);
+    }
+    return statOf(local) ? local : null;
+  }
+}

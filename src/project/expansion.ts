@@ -1,0 +1,86 @@
+import { variants } from "../hcl/choices.ts";
+import { toNumber } from "../hcl/convert.ts";
+import { LimitError } from "../hcl/errors.ts";
+import { holdsSensitive } from "../hcl/marks.ts";
+import { sortedEntries } from "../hcl/order.ts";
+import { knownText, list, number, object, string, unknown, type Value } from "../hcl/value.ts";
+import type { Cell } from "./cell.ts";
+import { MAX_INSTANCES } from "./limits.ts";
+
+/** One instance of a block with count or for_each. */
+export interface Repetition {
+  /** `[0]`, `["a"]`, `[*]` when the keys are not known, or nothing for a block with neither. */
+  readonly suffix: string;
+  readonly key: Value;
+  readonly value: Value;
+}
+
+export interface Expansion<T> {
+  readonly mode: "single" | "count" | "for_each";
+  readonly cell: Cell | undefined;
+  readonly instances: readonly T[];
+  /** The instances are certainly these. If not, they are those that may exist. */
+  readonly exact: boolean;
+}
+
+const ONCE: Repetition = { suffix: "", key: unknown("there is no key"), value: unknown("there is no value") };
+
+function someInstance(value: Value): Repetition {
+  const reason = value.kind === "unknown" ? value.reason : "the instances are not known before the apply";
+  return { suffix: "[*]", key: unknown(reason), value: { ...unknown(reason), sensitive: holdsSensitive(value) } };
+}
+
+function counted(value: Value, cell: Cell): Repetition[] {
+  const count = value.kind === "string" && /^\d+$/.test(knownText(value) ?? "") ? toNumber(value) : value;
+  if (count.kind !== "number") return [someInstance(value)];
+  if (count.value > MAX_INSTANCES)
+    throw new LimitError(`count is past the limit of ${MAX_INSTANCES} instances.`, cell.span);
+  return Array.from({ length: count.value }, (_, index) => ({
+    suffix: `[${index}]`,
+    key: number(index),
+    value: number(index),
+  }));
+}
+
+/** The items of a for_each. A list is accepted too, as in a dynamic block. */
+export function itemsOf(value: Value): Repetition[] {
+  const keyed = (key: Value, item: Value): Repetition => {
+    const text = value.sensitive || holdsSensitive(key) ? undefined : knownText(key);
+    const mark = value.sensitive ? { sensitive: true } : {};
+    return {
+      suffix: text === undefined ? "[*]" : `[${JSON.stringify(text)}]`,
+      key: { ...key, ...mark },
+      value: { ...item, ...mark },
+    };
+  };
+  if (value.kind === "object") return sortedEntries(value).map(([key, item]) => keyed(string(key), item));
+  if (value.kind === "list")
+    return value.items.map((item, index) => keyed(value.flavor === "set" ? item : number(index), item));
+  return value.kind === "null" ? [] : [someInstance(value)];
+}
+
+export function expand<T>(
+  mode: Expansion<T>["mode"],
+  cell: Cell | undefined,
+  make: (repetition: Repetition) => T,
+): Expansion<T> {
+  if (!cell) return { mode, cell, instances: [make(ONCE)], exact: true };
+  const options = cell.value.kind === "choice" ? variants(cell.value) : [cell.value];
+  const all = options.flatMap((option) => (mode === "count" ? counted(option, cell) : itemsOf(option)));
+  const seen = new Set<string>();
+  const distinct = all.filter(({ suffix }) => suffix === "[*]" || (!seen.has(suffix) && seen.add(suffix)));
+  const exact = options.length === 1 && distinct.every(({ suffix }) => suffix !== "[*]");
+  return { mode, cell, instances: distinct.map(make), exact };
+}
+
+/** What a reference to the whole block gives. */
+export function valueOfAll<T extends { readonly repetition: Repetition; readonly value: Value }>(
+  { mode, instances, exact }: Expansion<T>,
+  name: string,
+): Value {
+  const [only] = instances;
+  if (mode === "single" && only) return only.value;
+  if (!exact) return unknown(`the instances of ${name} are not known before the apply`, name);
+  if (mode === "count") return list(instances.map(({ value }) => value));
+  return object(new Map(instances.map(({ repetition, value }) => [knownText(repetition.key) ?? "", value])));
+}

@@ -1,0 +1,69 @@
+import { join, resolve } from "node:path";
+import { HclError } from "../hcl/errors.ts";
+import { parseExpression, parseFile } from "../hcl/parse.ts";
+import type { Source } from "../hcl/source.ts";
+import { type Block, type Expression, keywordOf } from "../hcl/syntax.ts";
+import { string } from "../hcl/value.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { ProjectError } from "./errors.ts";
+import type { ModuleConfig } from "./module-config.ts";
+import { namesIn, readSource, statOf } from "./read.ts";
+
+/** `--var` and `--var-file`, in the order given. */
+export type VariableFlag = { readonly assignment: string } | { readonly file: string };
+
+export interface InputOptions {
+  readonly env: NodeJS.ProcessEnv;
+  readonly cwd: string;
+  readonly variableFlags: readonly VariableFlag[];
+  /** The flags are meant for many roots, so one need not declare them all. */
+  readonly recursive: boolean;
+}
+
+/** Values for variables may be secrets, so a syntax error in one of these is never quoted. */
+export const holdsInputs = new WeakSet<Source>();
+
+/** As in the engines, text is taken as it stands unless the variable's type is a collection. */
+function fromText(origin: string, text: string, variable: Block): Expression {
+  const source = { path: origin, text };
+  holdsInputs.add(source);
+  const type = variable.body.attribute("type");
+  const literal = !type || /^(string|number|bool)$/.test(keywordOf(type.expression) ?? "");
+  const span = { source, start: 0, end: text.length };
+  return literal ? { kind: "literal", value: string(text, span), span } : parseExpression(source);
+}
+
+/** The root's variables from everywhere but their defaults. A later source wins. */
+export function readInputs({ directory, variables }: ModuleConfig, options: InputOptions): Map<string, Expression> {
+  const inputs = new Map<string, Expression>();
+  const readFile = (path: string, shownAs: string): void => {
+    const source = readSource(path, shownAs);
+    holdsInputs.add(source);
+    for (const { name, expression } of parseFile(source).attributes()) inputs.set(name, expression);
+  };
+
+  for (const [name, variable] of variables) {
+    const text = options.env[`TF_VAR_${name}`];
+    if (text !== undefined) inputs.set(name, fromText(`TF_VAR_${name}`, text, variable));
+  }
+  const names = namesIn(directory) ?? [];
+  const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/];
+  for (const name of automatic.flatMap((pattern) => names.filter((file) => pattern.test(file)))) {
+    readFile(join(directory, name), name);
+  }
+  for (const flag of options.variableFlags) {
+    if ("file" in flag) {
+      const near = resolve(options.cwd, flag.file);
+      readFile(statOf(near) ? near : resolve(directory, flag.file), flag.file);
+      continue;
+    }
+    const [, name, text = ""] = /^([^=]+)=(.*)$/s.exec(flag.assignment) ?? [];
+    if (name === undefined) throw new HclError("--var takes NAME=VALUE.");
+    const variable = variables.get(name);
+    if (variable) inputs.set(name, fromText(`--var ${name}`, text, variable));
+    else if (!options.recursive) {
+      throw new ProjectError(`The root module has no variable "${name}".${didYouMean(name, variables.keys())}`);
+    }
+  }
+  return inputs;
+}

@@ -1,0 +1,97 @@
+import { attributeOf, evaluate } from "../hcl/evaluate.ts";
+import { parseTemplate } from "../hcl/parse.ts";
+import type { Scope } from "../hcl/scope.ts";
+import type { Block } from "../hcl/syntax.ts";
+import { knownText, markSensitive, NULL, unknown, type Value } from "../hcl/value.ts";
+import { Cell } from "./cell.ts";
+import type { Repetition } from "./expansion.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+import { extendScope, open } from "./scopes.ts";
+
+/** Providers mark such attributes in their schemas, which a check does not have. */
+const SECRET_NAME = /password|secret|token|private_key|sensitive/;
+
+const META_ARGUMENTS = new Set([
+  "count",
+  "for_each",
+  "depends_on",
+  "provider",
+  "provisioner",
+  "connection",
+  "lifecycle",
+]);
+
+/** One instance of a resource or data source. What its block sets is known, and the rest comes with the apply. */
+export class ResourceInstance {
+  readonly module: ModuleInstance;
+  /** Within its module and without a key, such as `data.external.version`. */
+  readonly name: string;
+  readonly address: string;
+  readonly block: Block;
+  readonly repetition: Repetition;
+  /** With `self`, `count` and `each`. */
+  readonly scope: Scope;
+  readonly value: Value;
+  readonly #switch: Cell | undefined;
+  readonly #cells = new Map<string, Cell>();
+
+  constructor(
+    module: ModuleInstance,
+    name: string,
+    block: Block,
+    repetition: Repetition,
+    scope: Scope,
+    cell: Cell | undefined,
+  ) {
+    this.module = module;
+    this.name = name;
+    this.address = module.qualify(name + repetition.suffix);
+    this.block = block;
+    this.repetition = repetition;
+    this.value = open(this.address, (attribute) => this.#attribute(attribute));
+    this.scope = extendScope(scope, { self: this.value });
+    this.#switch = cell;
+  }
+
+  /** What decides whether it exists. */
+  get switches(): Cell[] {
+    return [...(this.#switch ? [this.#switch] : []), ...this.module.switches];
+  }
+
+  argument(name: string): Cell | undefined {
+    const written = this.block.body.attribute(name);
+    if (!written || META_ARGUMENTS.has(name)) return undefined;
+    const cell = this.#cells.get(name) ?? this.module.cellOf(`${name} of ${this.name}`, written, this.scope);
+    this.#cells.set(name, cell);
+    return cell;
+  }
+
+  #attribute(name: string): Value {
+    const [type] = this.block.labels;
+    const given = this.#derived(`${type}.${name}`) ?? this.argument(name)?.value ?? NULL;
+    const full = `${this.address}.${name}`;
+    const value = given.kind === "null" ? unknown(`${full} is only known after the apply`, full) : given;
+    if (!SECRET_NAME.test(name) && !(SECRET_NAME.test(type ?? "") && /^(result|content|value)$/.test(name)))
+      return value;
+    this.module.evaluation.noteSecrets(value, true);
+    return markSensitive(value);
+  }
+
+  /** Results that follow from the arguments alone. */
+  #derived(attribute: string): Value | undefined {
+    if (attribute === "terraform_data.output") return this.argument("input")?.value;
+    if (attribute !== "template_file.rendered") return undefined;
+    return new Cell(this.module.evaluation, `rendering of ${this.name}`, undefined, () => this.#rendered()).value;
+  }
+
+  #rendered(): Value {
+    const template = this.argument("template")?.value ?? NULL;
+    const text = knownText(template);
+    if (text === undefined || template.kind !== "string" || template.sensitive) return NULL;
+    const [first] = template.parts;
+    const file = first?.kind === "text" && first.origin?.source.text === text ? first.origin.source : undefined;
+    const variables = this.argument("vars")?.value;
+    const lookup: Scope["lookup"] = (name, span) => variables && attributeOf(variables, name, span);
+    return evaluate(parseTemplate(file ?? { path: `template of ${this.name}`, text }), { ...this.scope, lookup });
+  }
+}

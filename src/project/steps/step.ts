@@ -1,0 +1,69 @@
+import { variants } from "../../hcl/choices.ts";
+import { toStringValue } from "../../hcl/convert.ts";
+import { EvaluationError } from "../../hcl/errors.ts";
+import { inherit } from "../../hcl/marks.ts";
+import type { Block } from "../../hcl/syntax.ts";
+import { list, NULL, unknown, type Value } from "../../hcl/value.ts";
+import type { Invocation } from "../../shell/simulate.ts";
+import { type Text, valueText } from "../../shell/text.ts";
+import type { Cell } from "../cell.ts";
+import type { ModuleInstance } from "../module-instance.ts";
+
+/** Something that the engine will start on its own machine. */
+export interface Step {
+  readonly kind: "local-exec" | "external" | "exec-plugin";
+  readonly address: string;
+  readonly module: ModuleInstance;
+  /** The resource or provider block, which all of its instances and provisioners share. */
+  readonly owner: Block;
+  /** Its place among the owner's provisioners. */
+  readonly order: number;
+  readonly phase: "plan" | "create" | "destroy";
+  /** `on_failure = continue`. */
+  readonly tolerated: boolean;
+  /** The arguments that make it up, the main one first. */
+  readonly cells: readonly [Cell, ...Cell[]];
+  /** What decides whether it runs at all. */
+  readonly switches: readonly Cell[];
+  /** More than one if a condition that is not known chooses between them. */
+  readonly invocations: readonly Invocation[];
+  readonly plugin?: PluginDetails;
+}
+
+export interface PluginDetails {
+  readonly provider: string;
+  readonly apiVersion: Text | undefined;
+  /** The newest release that the lock file or the constraint allows, as major and minor, if either sets one. */
+  readonly newest: readonly [number, number] | undefined;
+}
+
+/** Each way that the cells' values may turn out together. An absent cell is null. */
+export function outcomesOf(cells: readonly (Cell | undefined)[], module: ModuleInstance): (readonly Value[])[] {
+  const together = list(cells.map((cell) => cell?.value ?? NULL));
+  module.evaluation.noteSecrets(together);
+  return variants(together).map((variant) => (variant.kind === "list" ? variant.items : []));
+}
+
+export function textOf(value: Value): Text {
+  try {
+    return valueText(toStringValue(value));
+  } catch (error) {
+    if (!(error instanceof EvaluationError)) throw error;
+    return valueText({ kind: "string", parts: [unknown("it is not a string")] });
+  }
+}
+
+export const optionalText = (value: Value = NULL): Text | undefined =>
+  value.kind === "null" ? undefined : textOf(value);
+
+/** A list that is not known is one unknown word. */
+export function wordsOf(value: Value = NULL): Text[] {
+  if (value.kind !== "list") return value.kind === "null" ? [] : [textOf(value.kind === "string" ? list([]) : value)];
+  return value.items.flatMap((item) => optionalText(inherit(item, value.sensitive)) ?? []);
+}
+
+export function environmentOf(value: Value = NULL): Map<string, Text> {
+  const entries = value.kind === "object" ? [...value.entries] : [];
+  const set = entries.filter(([, item]) => item.kind !== "null");
+  return new Map(set.map(([name, item]) => [name, textOf(inherit(item, value.sensitive))]));
+}

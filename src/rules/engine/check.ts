@@ -1,0 +1,111 @@
+import { relative } from "node:path";
+import { HclError, LimitError } from "../../hcl/errors.ts";
+import type { Span } from "../../hcl/source.ts";
+import type { Host } from "../../hosts/host.ts";
+import type { Unchecked } from "../../project/cell.ts";
+import { ProjectError } from "../../project/errors.ts";
+import type { InputOptions } from "../../project/inputs.ts";
+import { whyNoConfig } from "../../project/module-config.ts";
+import type { ConfigCache } from "../../project/module-tree.ts";
+import { type Apply, loadProject, predictApply } from "../../project/project.ts";
+import { statOf } from "../../project/read.ts";
+import { findRoots } from "../../project/roots.ts";
+import { type Finding, findingsOf } from "./findings.ts";
+import { type Surveyed, survey } from "./survey.ts";
+
+export interface CheckOptions extends InputOptions {
+  /** Absolute. */
+  readonly directory: string;
+  readonly hosts: readonly Host[];
+}
+
+export interface Need {
+  readonly program: string;
+  readonly host: Host;
+  readonly missing: boolean;
+  readonly address: string;
+  readonly span: Span;
+}
+
+export interface CheckResult {
+  readonly directory: string;
+  readonly hosts: readonly Host[];
+  readonly findings: Finding[];
+  readonly unchecked: Unchecked[];
+  readonly needs: Need[];
+  /** Why a folder could not be checked. */
+  readonly failures: HclError[];
+  readonly secrets: Set<Span>;
+  steps: number;
+}
+
+function needsOf({ step, diagnoses }: Surveyed, { host }: Apply): Need[] {
+  const missing = new Set(
+    diagnoses.flatMap(({ verdicts }) => verdicts.flatMap(({ occurrence }) => occurrence.fault.program ?? [])),
+  );
+  const programs = new Set([...missing, ...diagnoses.flatMap((diagnosis) => [...diagnosis.programs])]);
+  const span = step.cells[0].span ?? step.owner.span;
+  return [...programs].map((program) => ({
+    program,
+    host,
+    missing: missing.has(program),
+    address: step.address,
+    span,
+  }));
+}
+
+function checkRoot(root: string, options: CheckOptions, cache: ConfigCache, result: CheckResult): void {
+  const problem = whyNoConfig(root, relative(options.cwd, root) || "This folder");
+  if (problem) throw new ProjectError(problem);
+  const project = loadProject(root, options, cache);
+  let steps = 0;
+  for (const host of options.hosts) {
+    const apply = predictApply(project, host);
+    for (const surveyed of survey(apply)) {
+      result.findings.push(...findingsOf(surveyed, apply));
+      result.needs.push(...needsOf(surveyed, apply));
+      for (const { reason, place } of surveyed.diagnoses.flatMap(({ unchecked }) => unchecked)) {
+        result.unchecked.push({
+          reason,
+          span: place.span ?? place.callers.findLast(Boolean) ?? surveyed.step.cells[0].span,
+        });
+      }
+    }
+    for (const note of apply.evaluation.unchecked) result.unchecked.push(note);
+    for (const secret of apply.evaluation.secrets) result.secrets.add(secret);
+    steps = Math.max(steps, apply.steps.length);
+  }
+  result.steps += steps;
+}
+
+/** Checks a root module, or every one below a folder. Nothing from the project is run. */
+export function check(options: CheckOptions): CheckResult {
+  const { directory, hosts } = options;
+  const result: CheckResult = {
+    directory,
+    hosts,
+    findings: [],
+    unchecked: [],
+    needs: [],
+    failures: [],
+    secrets: new Set(),
+    steps: 0,
+  };
+  const searching = options.recursive && statOf(directory)?.isDirectory();
+  const roots = searching ? findRoots(directory) : [directory];
+  if (roots.length === 0)
+    result.failures.push(new ProjectError("There is no configuration in this folder or below it."));
+  const cache: ConfigCache = new Map();
+  for (const root of roots) {
+    try {
+      checkRoot(root, options, cache, result);
+    } catch (error) {
+      const overflow = error instanceof RangeError && error.message.includes("call stack");
+      if (!overflow && !(error instanceof HclError)) throw error;
+      result.failures.push(
+        error instanceof HclError ? error : new LimitError(`${root} nests too deeply to be checked.`),
+      );
+    }
+  }
+  return result;
+}

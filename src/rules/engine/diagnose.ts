@@ -1,0 +1,121 @@
+import { programsOf } from "../../hosts/packages.ts";
+import type { Note } from "../../shell/context.ts";
+import type { Event, Occurrence } from "../../shell/events.ts";
+import { type Invocation, type Outcome, simulate } from "../../shell/simulate.ts";
+import { isKnown } from "../../shell/text.ts";
+import { type EarlierEffects, World } from "../../shell/world.ts";
+import { rules } from "../index.ts";
+import type { Problem, Scene } from "../rule.ts";
+
+export interface RuleProblem extends Problem {
+  readonly rule: string;
+}
+
+/** What a fault does to its step. */
+export type Impact =
+  | { readonly kind: "stops" | "hangs" | "ignored" | "hidden" | "possible" }
+  | { readonly kind: "gives-up"; readonly seconds: number; readonly lastMessage: string | undefined };
+
+export interface Verdict {
+  readonly occurrence: Occurrence<RuleProblem>;
+  readonly impact: Impact;
+}
+
+export interface Diagnosis {
+  readonly verdicts: readonly Verdict[];
+  readonly unchecked: readonly Note[];
+  readonly programs: ReadonlySet<string>;
+  readonly effects: World["effects"];
+}
+
+const MAX_FAULTS = 40;
+const MAX_SUSPECTS = 8;
+
+function provides(packageName: string, program: string): boolean | undefined {
+  return packageName === program ? true : isKnown(packageName) ? programsOf(packageName)?.includes(program) : undefined;
+}
+
+const occurrencesOf = ({ run }: Outcome): Occurrence<RuleProblem>[] => run.occurrences as Occurrence<RuleProblem>[];
+
+const firstOfEach = (occurrences: readonly Occurrence<RuleProblem>[]): Occurrence<RuleProblem>[] => {
+  const seen = new Set<string>();
+  return occurrences.filter(({ fault }) => !seen.has(fault.key) && seen.add(fault.key));
+};
+
+/** The step cannot succeed, and no fault is the direct cause. */
+const failsUnexplained = ({ end }: Outcome): boolean =>
+  !end || (end.status.code === "failed" && end.status.causes.length === 0);
+
+const givingUp = ({ end }: Outcome): Impact =>
+  end ? { kind: "gives-up", seconds: end.secondsSlept, lastMessage: end.lastMessage } : { kind: "hangs" };
+
+/** The first fault that the script does nothing about, or that ends it. */
+function directFault(outcome: Outcome): Verdict | undefined {
+  const { end } = outcome;
+  const causes = end?.status.code === "failed" ? end.status.causes : [];
+  const occurrence = occurrencesOf(outcome).find(
+    (found) => (!found.tested && !found.probe) || found.fatal || causes.includes(found),
+  );
+  if (!occurrence) return undefined;
+  const { key } = occurrence.fault;
+  if (causes.some(({ fault }) => fault.key === key)) {
+    return {
+      occurrence,
+      impact: end && end.secondsSlept > 0 && occurrence.tested ? givingUp(outcome) : { kind: "stops" },
+    };
+  }
+  if (end && !end.met.has(key)) return { occurrence, impact: { kind: "possible" } };
+  if (occurrence.fatal) return { occurrence, impact: { kind: "stops" } };
+  return { occurrence, impact: failsUnexplained(outcome) ? givingUp(outcome) : { kind: "ignored" } };
+}
+
+type Attempt = (alsoCured: readonly Occurrence[]) => Outcome;
+
+/** A script may swallow a fault and fail later, as a wait loop does. The culprit is the one whose cure changes that. */
+function swallowedFault(outcome: Outcome, attempt: Attempt): Verdict | undefined {
+  const suspects = firstOfEach(occurrencesOf(outcome)).slice(-MAX_SUSPECTS);
+  if (!failsUnexplained(outcome) || suspects.length === 0 || failsUnexplained(attempt(suspects))) return undefined;
+  const needed = suspects.find((suspect) => failsUnexplained(attempt(suspects.filter((other) => other !== suspect))));
+  const occurrence = needed ?? suspects.find((suspect) => !failsUnexplained(attempt([suspect])));
+  return occurrence && { occurrence, impact: givingUp(outcome) };
+}
+
+/**
+ * Follows an invocation as it would really go, takes the first fault, supposes it mended and starts again, so that one
+ * check finds them all and none is the echo of another.
+ */
+export function diagnose(invocation: Invocation, scene: Scene, earlier: EarlierEffects): Diagnosis {
+  const verdicts: Verdict[] = [];
+  const attempt: Attempt = (alsoCured) => {
+    const cured = new Set(
+      [...verdicts.map(({ occurrence }) => occurrence), ...alsoCured].map(({ fault }) => fault.key),
+    );
+    const judge = (event: Event): RuleProblem | undefined => {
+      for (const rule of rules) {
+        const problem = rule.inspect(event, scene);
+        if (problem) return cured.has(problem.key) ? undefined : { ...problem, rule: rule.name };
+      }
+      return undefined;
+    };
+    return simulate(invocation, { machine: scene.host, world: new World(scene.disk, earlier), judge, provides });
+  };
+
+  let outcome = attempt([]);
+  while (verdicts.length < MAX_FAULTS) {
+    const verdict = directFault(outcome) ?? swallowedFault(outcome, attempt);
+    if (!verdict) break;
+    verdicts.push(verdict);
+    outcome = attempt([]);
+  }
+  const { unchecked, programs, world } = outcome.run;
+  const hidden = firstOfEach(occurrencesOf(outcome).filter(({ probe, recovered }) => !probe && !recovered));
+  const stopped =
+    verdicts.length === MAX_FAULTS ? `only the first ${MAX_FAULTS} faults of a step are reported` : undefined;
+  const leftOver =
+    outcome.end?.status.code === "failed"
+      ? "as far as it can be followed, the script ends early with a failure of its own"
+      : stopped;
+  if (leftOver) unchecked.push({ reason: leftOver, place: { span: undefined, callers: [] } });
+  if (!stopped) verdicts.push(...hidden.map((occurrence): Verdict => ({ occurrence, impact: { kind: "hidden" } })));
+  return { verdicts, unchecked, programs, effects: world.effects };
+}

@@ -1,0 +1,42 @@
+import { HOLE, isKnown, visible } from "../shell/text.ts";
+import { cannotStart } from "./engine/advice.ts";
+import type { Rule } from "./rule.ts";
+
+/** What is certainly wrong with a program's output. The output itself may be a secret, so it is never quoted. */
+function outputFault(output: string): string | undefined {
+  const text = output.trim();
+  if (text === "") return "prints nothing";
+  if (text.startsWith(HOLE) || text === "null") return undefined;
+  if (!text.startsWith("{")) return "prints something other than a JSON object on standard output";
+  let result: Record<string, unknown>;
+  try {
+    result = JSON.parse(text);
+  } catch {
+    return isKnown(text) ? "prints something that is not one valid JSON object" : undefined;
+  }
+  const [name] = Object.entries(result).find(([, value]) => typeof value !== "string" && value !== null) ?? [];
+  return name === undefined ? undefined : `prints a JSON value for "${visible(name)}" that is not a string`;
+}
+
+export const externalData: Rule = {
+  name: "external-data",
+  summary: "An external data source cannot start its program or read its answer",
+  explanation: `data "external" starts its program directly, with no shell, and during every plan. So the first element must be one
+program that the host has: nothing splits it at spaces, expands ~ or knows cd. A script needs a shebang, and on Windows
+an interpreter before it. A relative path must be right both from the root folder, where the provider looks it up, and
+from working_dir, where it starts it.
+
+The program must print one JSON object whose values are all strings, and nothing else. Send messages to standard error.`,
+
+  inspect(event, scene) {
+    if (scene.step.kind !== "external") return undefined;
+    if (event.kind === "output") {
+      const fault = outputFault(event.output);
+      const help = "Print one JSON object with only strings as values, and send all else to standard error with >&2.";
+      return fault === undefined
+        ? undefined
+        : { key: "output", effect: "fails", message: `the external program ${fault}`, help };
+    }
+    return cannotStart(event, scene, "the external program", "or get the value from a provider or an input");
+  },
+};

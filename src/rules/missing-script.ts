@@ -1,0 +1,46 @@
+import { visible } from "../shell/text.ts";
+import { lackingFile, namesProgram } from "./engine/advice.ts";
+import type { Rule } from "./rule.ts";
+
+export const missingScript: Rule = {
+  name: "missing-script",
+  summary: "A script or folder is not where the step looks for it",
+  explanation: `A step starts, sources or changes to a path that will not exist. The usual causes:
+
+- Paths start from the root folder, not from the module. Use \${path.module}.
+- path.module is itself relative to the root, so with working_dir = path.module the path is doubled.
+- An earlier cd is still in effect.
+- The name differs in letter case, which macOS and Windows forgive and Linux does not.
+- dash looks for ". name" on PATH only. Write ". ./name".
+
+A file that a local_file resource, an earlier command or an unpacked archive may create is not reported.`,
+
+  inspect(event, scene) {
+    if (event.kind === "no-directory") {
+      return lackingFile(event.starter === "engine" ? "the working_dir" : "the folder", event.name, event.path, scene);
+    }
+    if (event.kind === "not-found" && event.path !== undefined && !namesProgram(event)) {
+      return lackingFile("the script", event.name, event.path, scene);
+    }
+    if (event.kind !== "no-script") return undefined;
+    const problem = lackingFile("the script", event.name, event.path, scene);
+    if (event.pathOnly && scene.disk.at(event.path).kind === "file") {
+      const name = visible(event.name);
+      return {
+        ...problem,
+        message: `${name} is not found: dash looks for a sourced file on PATH only`,
+        help: `Write . ./${name}.`,
+      };
+    }
+    const isCommand =
+      /\s/.test(event.name) && scene.step.invocations.some(({ argv }) => argv.at(-1)?.text === event.name);
+    if (!isCommand || scene.step.kind !== "local-exec") return problem;
+    const [opening] = visible(event.name.trim().split("\n")[0] ?? "").match(/^.{0,60}/) ?? [];
+    const message = `${event.reader} takes the whole command, "${opening}", as the name of a script file, and there is no such file`;
+    return {
+      ...problem,
+      message,
+      help: `Add the flag that makes it read a command, as in interpreter = ["${event.reader}", "-c"].`,
+    };
+  },
+};

@@ -1,0 +1,180 @@
+import type { Event } from "../shell/events.ts";
+import { visible } from "../shell/text.ts";
+import { isForeignToWindows } from "./engine/advice.ts";
+import type { Problem, Rule, Scene } from "./rule.ts";
+
+type Command = Extract<Event, { kind: "windows-command" }>;
+
+const USE_POWERSHELL = 'or set interpreter = ["PowerShell", "-Command"] and write it for that';
+
+const MAX_CMD_LINE = 8191;
+
+const UNIX_COMMANDS = new Map(
+  Object.entries({
+    cat: "type",
+    cp: "copy",
+    mv: "move",
+    rm: "del or rd",
+    ls: "dir",
+    pwd: "cd",
+    touch: "type nul > FILE",
+    grep: "findstr",
+    sleep: "a time_sleep resource",
+    export: "the environment argument",
+    which: "where",
+    true: "cd .",
+    source: "call",
+    chmod: "icacls",
+    test: "if exist",
+    "[": "if exist",
+    "[[": "if exist",
+    printf: "echo",
+    ln: "mklink",
+    while: "a resource that waits",
+    until: "a resource that waits",
+    sed: "replace()",
+    awk: "for /f",
+  }),
+);
+
+const fails = (message: string, help: string): Problem => ({ key: message, effect: "fails", message, help });
+const misbehaves = (message: string, help: string): Problem => ({ ...fails(message, help), effect: "misbehaves" });
+
+/** Programs that are given code in another language, where a dollar sign or a single quote is at home. */
+const TAKES_CODE =
+  /^(powershell|pwsh|bash|sh|wsl|ssh|plink|docker|python\d?|py|node|perl|jq|awk|sed|findstr)(\.exe)?$/i;
+
+function unixForm(name: string, args: readonly string[]): Problem | undefined {
+  const [first = ""] = args;
+  const form = (example: string, instead: string): Problem =>
+    fails(`cmd's ${name} is not the Unix one, and does not take ${example}`, `${instead}, ${USE_POWERSHELL}.`);
+  if (name === "set" && /^-[a-z]/.test(first)) return form(visible(first), "Join the commands with && instead");
+  if (name === "for" && !/^(%|\/)/.test(first)) return form("this loop", "Write for %i in (...) do ...");
+  if (name === "if" && first.startsWith("[")) return form("a [ test", "Write if exist, or if a==b");
+  if (name === "find" && args.some((arg) => /^-(name|type)$/.test(arg))) return form("-name or -type", "Use dir /s /b");
+  if (name === "date" && args.some((arg) => /^["']?\+|^-u$/.test(arg))) return form("a format", "Use timestamp()");
+  if (/^(md|mkdir)$/.test(name) && first === "-p")
+    return { ...form("-p, which it makes as a folder", "Leave -p out"), doubtful: !args.join().includes("/") };
+  if (/^(md|mkdir|copy|move|del|type)$/.test(name) && args.some((arg) => /^[^"/]+\/\w{2}/.test(arg))) {
+    return form("forward slashes in a path", "Use backslashes");
+  }
+  if (name !== "timeout") return undefined;
+  return fails(
+    "timeout on Windows only pauses, and fails at once without a console, which a step never has",
+    `Use a time_sleep resource, ${USE_POWERSHELL}.`,
+  );
+}
+
+function inspectCmd({ words: [name = "", ...args], redirects }: Command, { step }: Scene): Problem | undefined {
+  const lower = name.toLowerCase();
+  if (lower === "rem") return undefined;
+  if (/^\w+=/.test(name))
+    return fails(`cmd has no ${visible(name.replace(/=.*/s, ""))}=value form`, "Use the environment argument.");
+  if (name.startsWith("#")) return fails("cmd has no # comments", `Remove the comment, ${USE_POWERSHELL}.`);
+  if (/^[^":\\/]+\/[\w.]{2}/.test(name) || name.startsWith("./")) {
+    const message = `cmd ends a command's name at a forward slash, so it does not find ${visible(name)}`;
+    return fails(message, `Use backslashes and put the script's interpreter first, ${USE_POWERSHELL}.`);
+  }
+  if (redirects.some((redirect) => redirect.startsWith("<<")))
+    return fails("cmd has no here-documents", "Write the file with a local_file resource.");
+  if (redirects.some((redirect) => redirect.includes("/dev/")))
+    return fails("cmd has no /dev/null", "Redirect to NUL.");
+  const foreign = unixForm(lower, args);
+  if (foreign || TAKES_CODE.test(name)) return foreign;
+
+  const line = [name, ...args, ...redirects].join(" ");
+  if (/\$\(|`.+`/.test(line))
+    return misbehaves("cmd has no $(...) command substitution", `Use for /f, ${USE_POWERSHELL}.`);
+  const isSet = (variable: string): boolean => step.invocations.some(({ environment }) => environment.has(variable));
+  const variable = [...line.matchAll(/\$\{?(?:env:)?(\w+)/g)]
+    .map(([, found = ""]) => found)
+    .find((found) => isSet(found) || /^[A-Z][A-Z_\d]+$/.test(found));
+  if (variable)
+    return misbehaves(
+      `cmd does not expand $${variable}, and passes it on as text`,
+      `Write %${variable}%, ${USE_POWERSHELL}.`,
+    );
+
+  const quoting =
+    lower === "echo" && redirects.length === 0 ? undefined : args.find((arg) => /^(-[\w-]+=)?'|^".* .*"$/.test(arg));
+  if (quoting?.includes("'") && !quoting.startsWith('"')) {
+    return misbehaves(
+      `cmd does not treat single quotes as quotes, so ${visible(name)} gets them as text`,
+      `Leave them out, ${USE_POWERSHELL}.`,
+    );
+  }
+  const message =
+    "the engine escapes double quotes in a way that cmd does not undo, so a quoted argument is split at its spaces";
+  if (quoting) return { ...misbehaves(message, `Avoid the spaces, ${USE_POWERSHELL}.`), doubtful: true };
+  return undefined;
+}
+
+function inspectPowerShell(
+  { shell, words: [name = "", ...args], redirects, next }: Command,
+  { host }: Scene,
+): Problem | undefined {
+  if (shell === "powershell" && (next === "&&" || next === "||")) {
+    return fails(
+      `Windows PowerShell 5.1 has no ${next} operator`,
+      "Separate the commands with ; and test $LASTEXITCODE, or use pwsh.",
+    );
+  }
+  if (redirects.some((redirect) => redirect.startsWith("<")))
+    return fails("PowerShell has no < redirection", "Pipe from Get-Content.");
+  if (name === "export" || /^[A-Za-z_]\w*=/.test(name))
+    return fails("PowerShell does not set variables as a Unix shell does", 'Write $env:NAME = "value".');
+  if (/^(if|while|until)$/.test(name) && args[0]?.startsWith("["))
+    return fails("PowerShell cannot read a Unix shell's [ test", "Write if (...) { ... }.");
+  if (name === "for" && args[1] === "in")
+    return fails("PowerShell cannot read a Unix shell's for loop", "Write foreach ($item in ...) { ... }.");
+  if (host.os !== "windows") return undefined;
+  if (redirects.some((redirect) => redirect.includes("/dev/")))
+    return fails("Windows has no /dev/null", "Redirect to $null.");
+  const isAlias = /^(rm|cp|ls)$/.test(name) || (shell === "powershell" && /^(curl|wget)$/.test(name));
+  const option = args.find((arg) =>
+    (/^(curl|wget)$/.test(name) ? /^(--\w|-[fsSLkqX]+$)/ : /^-(rf|fr|f|la|al|a)$/).test(arg),
+  );
+  if (!isAlias || !option) return undefined;
+  const help =
+    name === "curl"
+      ? "Write curl.exe, which is the real one."
+      : "Use the cmdlet's own parameters, such as -Recurse, -Force or -OutFile.";
+  return fails(`in PowerShell, ${name} is an alias of a cmdlet, which does not take ${visible(option)}`, help);
+}
+
+function inspectLine({ line, droppedLines }: Extract<Event, { kind: "cmd-line" }>): Problem | undefined {
+  if (line.length > MAX_CMD_LINE)
+    return fails(`the command is longer than cmd's limit of ${MAX_CMD_LINE} characters`, "Move it into a script file.");
+  if (droppedLines === 0) return undefined;
+  const message = `cmd runs only the first line of a multi-line command, and drops the other${droppedLines > 1 ? ` ${droppedLines}` : ""}`;
+  return { ...misbehaves(message, `Join the lines with &&, ${USE_POWERSHELL}.`), key: "lines" };
+}
+
+export const windowsShell: Rule = {
+  name: "windows-shell",
+  summary: "A command written for a Unix shell is given to cmd or PowerShell",
+  explanation: `On Windows, local-exec runs "cmd /C" unless told otherwise. cmd runs only the first line, knows neither $NAME nor single
+quotes nor /dev/null, has no cp, rm or sleep, and cannot start a .sh file. Windows PowerShell 5.1 has no && or ||, and
+its curl, wget and rm are aliases that take other options.
+
+Write the command for the shell that gets it, and choose both by the system:
+
+  locals { unix = substr(pathexpand("~"), 0, 1) == "/" }
+  interpreter = local.unix ? ["/bin/sh", "-c"] : ["PowerShell", "-Command"]`,
+
+  inspect(event, scene) {
+    if (event.kind === "cmd-line") return inspectLine(event);
+    if (event.kind === "windows-command")
+      return event.shell === "cmd" ? inspectCmd(event, scene) : inspectPowerShell(event, scene);
+    if (isForeignToWindows(event, scene) && event.starter === "cmd") {
+      const message = `cmd cannot run ${scene.disk.display(event.path)}, and opens it with whatever program is tied to its ending`;
+      return { ...misbehaves(message, "Put its interpreter first."), doubtful: event.path.endsWith(".py") };
+    }
+    const instead = event.kind === "not-found" && event.starter === "cmd" && UNIX_COMMANDS.get(event.name);
+    if (!instead) return undefined;
+    return {
+      ...fails(`${event.name} is a Unix command, and cmd does not have it`, `Use ${instead}, ${USE_POWERSHELL}.`),
+      program: event.name,
+    };
+  },
+};
