@@ -1,0 +1,49 @@
+import { providerSource } from "../../provider/install/address.ts";
+import { InstallError } from "../../provider/install/errors.ts";
+import { engineNames } from "../../provider/install/folders.ts";
+import { installProvider } from "../../provider/install/install.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { version } from "../../support/version.ts";
+import { describeFlags, helpFlag, parseArguments } from "../arguments.ts";
+import { type Io, type Run, UsageError } from "../command.ts";
+
+const flags = {
+  mirror: { type: "string", value: "DIR", description: "Install into this filesystem_mirror of your CLI config" },
+  ...helpFlag,
+} as const;
+
+const help = `Installs the provider ${providerSource} where Terraform and OpenTofu find it.
+It needs no network, and leaves your CLI config alone. Run it again after you upgrade slipway.
+
+Usage: slipway provider install [--mirror DIR]
+
+${describeFlags(flags)}`;
+
+function install(io: Io, mirror: string | undefined): number {
+  const { obstacles, leftAlone, ...installed } = installProvider({ env: io.env, cwd: io.cwd, mirror });
+  io.stdout.write(`Installed ${providerSource} ${version} in ${installed.mirror}\n`);
+  for (const folder of leftAlone) {
+    io.stderr.write(`slipway: ${folder} holds other files, and was left alone. Delete it to use this slipway.\n`);
+  }
+  for (const { explanation } of obstacles) io.stderr.write(`slipway: ${explanation}`);
+  return engineNames.every((engine) => obstacles.some(({ engines }) => engines.includes(engine))) ? 1 : 0;
+}
+
+export const run: Run = async (args, io) => {
+  const { values, positionals } = parseArguments(args, flags);
+  if (values.help) {
+    io.stdout.write(help);
+    return 0;
+  }
+  const [action, extra] = positionals;
+  if (action === undefined) throw new UsageError('say what to do: "slipway provider install".');
+  if (action !== "install") throw new UsageError(`unknown action ${action}.${didYouMean(action, ["install"])}`);
+  if (extra !== undefined) throw new UsageError(`unexpected argument ${extra}.`);
+  try {
+    return install(io, values.mirror);
+  } catch (error) {
+    if (!(error instanceof InstallError || (error instanceof Error && "syscall" in error))) throw error;
+    io.stderr.write(`slipway: cannot install the provider: ${error.message}\n`);
+    return 1;
+  }
+};

@@ -1,0 +1,36 @@
+import { join, resolve } from "node:path";
+import { configObstacles, type Obstacle } from "./cli-config.ts";
+import { place } from "./files.ts";
+import { homeFolder, impliedMirror } from "./folders.ts";
+import { runtimeFolder } from "./launcher.ts";
+import { fillMirror } from "./mirror.ts";
+import { runtimeFiles } from "./runtime.ts";
+import { bundleName, shipped } from "./shipped.ts";
+
+export interface InstallOptions {
+  /** The environment that the engine will run in. It names the home folder and the CLI config. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly cwd?: string;
+  /** A `filesystem_mirror` of the user's own, in place of the folder that the engines search by default. */
+  readonly mirror?: string;
+  /** The provider's code, in place of the one that came with this copy of slipway. */
+  readonly bundle?: Uint8Array;
+}
+
+export interface Installation {
+  readonly mirror: string;
+  /** CLI configs that will make `init` fail. */
+  readonly obstacles: readonly Obstacle[];
+  /** Package folders that hold another build, which the engines will use instead. */
+  readonly leftAlone: readonly string[];
+}
+
+/** Makes this slipway the user's provider, with no network. It writes only what differs, so it is cheap to call again. */
+export function installProvider({ env, cwd = process.cwd(), bundle, ...options }: InstallOptions): Installation {
+  const mirror = resolve(cwd, options.mirror ?? impliedMirror(env));
+  for (const file of runtimeFiles(bundle ?? shipped(`dist/${bundleName}`))) {
+    place(file, join(homeFolder(env), runtimeFolder));
+  }
+  const leftAlone = fillMirror(mirror);
+  return { mirror, leftAlone, obstacles: configObstacles(mirror, env, cwd) };
+}

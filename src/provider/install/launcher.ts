@@ -1,0 +1,27 @@
+// The package that the engines see when slipway came from npm. It is the same on every platform and in every version,
+// so one hash in a lock file serves everybody. Any change to its bytes breaks every lock file that exists.
+import { executableName } from "./address.ts";
+import type { PackageFile } from "./package.ts";
+import { windowsLauncher } from "./windows/launcher.ts";
+
+/** Under the home folder: all that differs between machines and versions. */
+export const runtimeFolder = ".slipway/provider";
+
+const notInstalled = "The slipway provider is not installed for this user. Run: slipway provider install";
+
+const script = `#!/bin/sh
+unset NODE_OPTIONS
+start=~/${runtimeFolder}/start
+if [ -f "$start" ]; then . "$start"; fi
+echo '${notInstalled}'
+exit 1
+`;
+
+/** The engines pick the script everywhere. Windows cannot start a name with no extension, so there Go adds `.exe`. */
+export function launcherPackage(): PackageFile[] {
+  const folder = `%USERPROFILE%\\${runtimeFolder.replaceAll("/", "\\")}`;
+  return [
+    { name: executableName, bytes: Buffer.from(script), executable: true },
+    { name: `${executableName}.exe`, bytes: windowsLauncher(folder, notInstalled), executable: true },
+  ];
+}

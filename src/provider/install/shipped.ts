@@ -1,0 +1,13 @@
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { InstallError } from "./errors.ts";
+
+export const bundleName = "provider.cjs";
+
+/** A file of this copy of slipway, by its path from package.json. */
+export function shipped(path: string): Buffer {
+  const file = join(dirname(createRequire(import.meta.url).resolve("slipway/package.json")), path);
+  if (!existsSync(file)) throw new InstallError(`${file} is missing. In a checkout, "npm run build" makes it.`);
+  return readFileSync(file);
+}
