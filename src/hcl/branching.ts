@@ -7,6 +7,8 @@ import { type ChoiceValue, type UnknownValue, unknown, type Value } from "./valu
 
 /** The most outcomes that one operation is worked out for. */
 const MAX_OUTCOMES = 16;
+/** Throwing is slow. */
+const FAILURE_STEPS = 20;
 
 /** A value, or the error that the engines would give too. */
 export type Outcome = Value | EvaluationError;
@@ -15,8 +17,9 @@ export function attempt(compute: () => Value): Outcome {
   try {
     return compute();
   } catch (error) {
-    if (error instanceof EvaluationError) return error;
-    throw error;
+    if (!(error instanceof EvaluationError)) throw error;
+    spend(FAILURE_STEPS);
+    return error;
   }
 }
 

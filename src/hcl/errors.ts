@@ -13,7 +13,15 @@ export class HclError extends Error {
 export class ParseError extends HclError {}
 
 /** An expression that the engines would refuse too. `try` and `can` catch only this. */
-export class EvaluationError extends HclError {}
+export class EvaluationError extends HclError {
+  constructor(message: string, span?: Span) {
+    // Modules use `try` in loops, and a stack trace would cost more than all the rest of a failed attempt.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(message, span);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
 
 /** Input past a stated limit. It ends the check. */
 export class LimitError extends HclError {}

@@ -69,6 +69,7 @@ export function identityOf(value: Value | Part): string | undefined {
 /** The result of a pure operation on operands that are not all known. It keeps their first reason and their marks. */
 export function derived(operation: string, operands: readonly Value[]): UnknownValue {
   let cause: UnknownValue | undefined;
+  spend(4);
   for (const operand of operands) cause ??= firstUnknown(operand);
   const identity = combined(operation, operands);
   const result = unknown(

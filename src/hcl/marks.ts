@@ -19,21 +19,28 @@ function childrenOf(value: Value | Part): Iterable<Value | Part> | undefined {
   }
 }
 
+/** Up to this many visits, searching again is quicker than remembering. */
+const CHEAP_SEARCH = 16;
+
 /** A deep search that remembers its answers, since values share structure and never change. */
 function searchFor<T>(test: (value: Value | Part) => T | undefined): (value: Value | Part) => T | undefined {
   const answers = new WeakMap<Value | Part, T | undefined>();
+  let visits = 0;
   return function search(value: Value | Part): T | undefined {
+    visits++;
     let found = test(value);
     if (found !== undefined) return found;
     if (value.kind === "string" && value.parts.length === 1) return search(value.parts[0] as Part);
     const children = childrenOf(value);
     if (!children) return undefined;
     if (answers.has(value)) return answers.get(value);
+    const before = visits;
     for (const child of children) {
       found = search(child);
       if (found !== undefined) break;
     }
-    answers.set(value, found);
+    const cost = visits - before;
+    if (cost > CHEAP_SEARCH) answers.set(value, found);
     return found;
   };
 }

@@ -225,6 +225,10 @@ describe("limits", () => {
     ]);
   });
 
+  it("are not reached by a long run of conditions that share their branches", () => {
+    expect(show(run("can(x)", { x: grown("1", "A ? x : (B ? x : 2)", 100) }))).toBe("true");
+  });
+
   it("end references that never do", () => {
     resetWork();
     const expression = parsed('upper("a${true ? [for v in [1] : x][0] : 1}")');

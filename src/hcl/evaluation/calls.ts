@@ -58,7 +58,7 @@ function invoke(builtin: Builtin, args: readonly Value[], call: Call): Value {
   const apply = (decided: readonly Value[]): Value => {
     for (const argument of decided) spend(argument.kind === "string" ? 1 + weightOf(argument) : 1);
     const result = builtin(decided, call);
-    spend(weightOf(result));
+    spend(4 + weightOf(result));
     return result;
   };
   const result = distribute(args, apply);
@@ -78,12 +78,18 @@ function evaluateGuard(name: "try" | "can", { args, expandsLast }: FunctionCall,
 }
 
 /** Replaces each outcome of a value, keeping the choices between them. */
-function mapOutcomes(value: Value, replace: (outcome: Value) => Value): Value {
-  spend(1);
+function mapOutcomes(value: Value, replace: (outcome: Value) => Value, mapped?: Map<Value, Value>): Value {
   if (value.kind !== "choice") return replace(value);
-  const [whenTrue, whenFalse] = [mapOutcomes(value.whenTrue, replace), mapOutcomes(value.whenFalse, replace)];
-  if (whenTrue === value.whenTrue && whenFalse === value.whenFalse) return value;
-  return inherit(choose(value.condition, whenTrue, whenFalse), value.sensitive);
+  const done = mapped ?? new Map<Value, Value>();
+  const earlier = done.get(value);
+  if (earlier) return earlier;
+  spend(2);
+  const whenTrue = mapOutcomes(value.whenTrue, replace, done);
+  const whenFalse = mapOutcomes(value.whenFalse, replace, done);
+  const same = whenTrue === value.whenTrue && whenFalse === value.whenFalse;
+  const result = same ? value : inherit(choose(value.condition, whenTrue, whenFalse), value.sensitive);
+  done.set(value, result);
+  return result;
 }
 
 function firstThatWorks(candidates: readonly Expression[], scope: Scope): Value {

@@ -25,7 +25,7 @@ function buildObject(keys: readonly Value[], values: readonly Value[], repeats: 
   const entries = new Map<string, Value>();
   const groups = new Map<string, Value[]>();
   const sensitive = keys.some(holdsSensitive);
-  spend(keys.length);
+  spend(2 + keys.length);
   for (const [index, key] of keys.entries()) {
     const name = knownText(toStringValue(key));
     if (name === undefined) return inherit(unknownFrom(key), sensitive);

@@ -7,6 +7,13 @@ import { type Conditional, type Expression, literalText } from "../syntax.ts";
 import { unify } from "../unify.ts";
 import { list, NULL, object, string, type Value } from "../value.ts";
 
+const CONVERTED = new Map<string, Value>([
+  ["tostring", string("")],
+  ["tolist", list([], "list")],
+  ["toset", list([], "set")],
+  ["tomap", object(new Map(), "map")],
+]);
+
 const samples = new WeakMap<Expression, Value>();
 
 /** A value of the expression's type as far as its syntax shows it, with null for any type. */
@@ -22,6 +29,8 @@ function sampleOf(expression: Expression): Value {
       const sample = sampleOf(expression.whenFalse);
       return sample.kind === "string" ? sample : sampleOf(expression.whenTrue);
     }
+    case "call":
+      return CONVERTED.get(expression.name) ?? NULL;
     case "tuple":
       return list(expression.items.map(sampleOf));
     case "object":

@@ -17,7 +17,7 @@ export function bind({ keyName, valueName }: Loop, key: Value, value: Value, out
 /** A scope for each turn of a loop, or `undefined` if the collection cannot be listed. */
 export function turnsOf(loop: Loop, collection: Value, outer: Scope): Scope[] | undefined {
   const turn = (key: Value, value: Value): Scope => {
-    spend(1);
+    spend(2);
     return bind(loop, inherit(key, collection.sensitive), inherit(value, collection.sensitive), outer);
   };
   switch (collection.kind) {

@@ -83,7 +83,7 @@ function logical(decisive: boolean, left: Outcome, operand: Expression, scope: S
 
 export function evaluateChain({ first, rest }: Chain, scope: Scope): Value {
   let outcome = attempt(() => evaluate(first, scope));
-  spend(rest.length);
+  spend(rest.length * 3);
   for (const { operator, operand } of rest) {
     const left = outcome;
     outcome = attempt(() =>

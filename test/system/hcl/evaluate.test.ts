@@ -45,6 +45,8 @@ false ? "a#{1}" : true
 true ? [1] : ["a", "b"]
 true ? { a = 1 } : { b = "c" }
 (true ? [] : ["a"]) == []
+true ? ["b", "a", "b"] : toset(["c"])
+true ? 1 : tostring(2)
 true ? null : "a"
 null ? 1 : 2
 "false" ? 1 : 2
