@@ -5,9 +5,9 @@ export const MAX_NESTING = 256;
 /** Expressions that wait on one another, through locals, variables and outputs. */
 export const MAX_EVALUATION_DEPTH = 1000;
 export const MAX_TEXT_LENGTH = 16_000_000;
-export const MAX_ITEM_COUNT = 1_000_000;
+const MAX_ITEM_COUNT = 1_000_000;
 /** A step is one expression evaluated, or about as much work on items or text. */
-export const MAX_WORK = 4_000_000;
+const MAX_WORK = 4_000_000;
 
 /** `toLocaleString` would load locale data. */
 const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
