@@ -61,10 +61,10 @@ export function excerptOf(span: Span, secrets: ReadonlySet<Span>): Excerpt {
 function mayBeSecret({ source, start }: Span): boolean {
   if (holdsInputs.has(source)) return true;
   const { text } = source;
-  const header = /^[a-z]+ .*\{|$(?![^])/gm;
+  const header = /^[a-z]+ .*\{/gm;
   const blocks = [0, ...[...text.matchAll(header)].map(({ index }) => index)];
   const block = text.slice(
-    blocks.findLast((index) => index <= start && index < text.length),
+    blocks.findLast((index) => index <= start),
     blocks.find((index) => index > start),
   );
   return /sensitive|ephemeral|password|secret|token/i.test(block);

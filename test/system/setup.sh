@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs what the system tests need, on Debian and as root. Each area has its own script in setup/.
+# Usage: setup.sh [AREA] [system|vm]
 set -euo pipefail
+shopt -s nullglob
 cd "$(dirname "$0")/../.."
 
 export TOOLS="${SLIPWAY_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/slipway-test}"
@@ -25,6 +27,6 @@ conda_packages() {
 }
 export -f debian_packages conda_packages
 
-for script in test/system/setup/${1:-*}.sh; do
+for script in test/${2:-system}/setup/${1:-*}.sh; do
   bash -euo pipefail "$script"
 done
