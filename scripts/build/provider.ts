@@ -1,10 +1,10 @@
 import { build, type Metafile } from "esbuild";
 
 /** One CommonJS file that needs no node_modules, since it is copied into archives and single executables. */
-export async function bundle(): Promise<Metafile> {
+export async function bundle(outfile = "dist/provider.cjs"): Promise<Metafile> {
   const { metafile } = await build({
     entryPoints: ["src/provider/main.ts"],
-    outfile: "dist/provider.cjs",
+    outfile,
     bundle: true,
     minify: true,
     format: "cjs",

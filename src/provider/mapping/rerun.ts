@@ -1,14 +1,13 @@
 // Which edits make a resource run again.
 import { isDeepStrictEqual } from "node:util";
 import type { Field, FieldType } from "../../operations/fields.ts";
-import { isValues, isWhollyKnown, type Value, type Values } from "../protocol/values.ts";
+import { isValues, type Value, type Values } from "../protocol/values.ts";
 import { namesOf } from "./attributes.ts";
 import { mapItems } from "./translate.ts";
 
-/** An unknown value may be a change. The engine plans again once it is known, and nothing runs if it was none. */
+/** An unknown value counts as a change. The engine plans again once it is known, and nothing runs if it was none. */
 export function isEdited(fields: readonly Field[], prior: Values, config: Values): boolean {
-  const wanted = essence(fields, config);
-  return !isWhollyKnown(wanted) || !isDeepStrictEqual(wanted, essence(fields, prior));
+  return !isDeepStrictEqual(essence(fields, config), essence(fields, prior));
 }
 
 /** What decides a run's effect. A default that is spelled out, or an empty list or map, is the same as none. */

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context, Lifecycle, ResourceContext } from "../../operations/define.ts";
 import { type Call, type Diagnostic, Refusal, type Resource } from "../protocol/provider.ts";
 import type { Attribute, Attributes, Schema } from "../protocol/schema.ts";
-import { isWhollyKnown, mapValues, unknown, type Value, type Values } from "../protocol/values.ts";
+import { mapValues, unknown, type Value, type Values } from "../protocol/values.ts";
 import { joined, resourceArguments, results } from "./attributes.ts";
 import type { Binding } from "./binding.ts";
 import { isEdited } from "./rerun.ts";
@@ -13,7 +13,6 @@ import { toInput, withoutUnknowns } from "./translate.ts";
 
 interface Hooks extends Lifecycle<Values, Values> {
   digest?(input: Values, context: Context): Promise<string | undefined>;
-  moves?(before: Values, after: Values): boolean;
   readonly upgrades?: readonly ((state: Record<string, unknown>) => Record<string, unknown>)[];
 }
 
@@ -101,9 +100,6 @@ export class OperationResource implements Resource {
     if (planned.id !== unknown) return planned;
     // Taken first, so that a file which changes during the run is sent again by the next apply.
     const digest = await this.#digest(config, call);
-    if (prior && this.#hooks.moves?.(this.#binding.input(prior), this.#binding.input(config))) {
-      await this.delete(prior, call);
-    }
     const output = await this.#binding.run(config, call, prior ? this.#output(prior) : undefined);
     return { ...planned, ...output, id: randomUUID(), source_digest: digest };
   }
@@ -113,8 +109,8 @@ export class OperationResource implements Resource {
   }
 
   #isEdited(prior: Values, config: Values): boolean {
-    const [before, after] = [prior.triggers ?? {}, config.triggers ?? {}];
-    return !isWhollyKnown(after) || !isDeepStrictEqual(before, after) || isEdited(this.#binding.inputs, prior, config);
+    const isTriggered = !isDeepStrictEqual(prior.triggers ?? {}, config.triggers ?? {});
+    return isTriggered || isEdited(this.#binding.inputs, prior, config);
   }
 
   async #digest(config: Values, call: Call): Promise<string | null> {

@@ -67,12 +67,19 @@ const unknownOnWire = new ExtData(0, new Uint8Array(1));
 function toWire(value: Value, type: Type): unknown {
   if (value === unknown) return unknownOnWire;
   if (typeof value === "number" && !Number.isSafeInteger(value)) return String(value);
-  if (type.kind === "list" && isList(value)) return value.map((item) => toWire(item, type.element));
-  if (type.kind === "map" && isValues(value)) return mapValues(value, (item) => toWire(item, type.element));
+  if (type.kind === "list" && isList(value)) return value.map((item) => itemToWire(item, type.element));
+  if (type.kind === "map" && isValues(value)) return mapValues(value, (item) => itemToWire(item, type.element));
   if (type.kind === "object" && isValues(value)) {
     return mapValues(type.attributes, (attribute, name) =>
       attribute.writeOnly ? null : toWire(value[name] ?? null, attribute.type),
     );
   }
   return value;
+}
+
+/** Both engines take the write-only attribute of an unknown item for a leak, so such an item is spelled out. */
+function itemToWire(item: Value, type: Type): unknown {
+  const attributes = item === unknown && type.kind === "object" ? type.attributes : {};
+  const hasWriteOnly = Object.values(attributes).some(({ writeOnly }) => writeOnly);
+  return toWire(hasWriteOnly ? mapValues(attributes, (): Value => unknown) : item, type);
 }

@@ -64,7 +64,8 @@ export class Project {
   /** Runs the engine, and throws with its output unless it ends with `status`. */
   async run(args: string[], status = 0) {
     const result = await this.start(...args).done;
-    if (result.status !== status) throw new Error(`${args[0]} ended with ${result.status}: ${result.text}`);
+    if (result.status !== status)
+      throw new Error(`${args[0]} ended with ${result.status}: ${result.text.slice(-1200)}`);
     return result;
   }
 

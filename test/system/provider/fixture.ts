@@ -1,0 +1,49 @@
+// What the tests of slipway's own provider start from: a project that has it installed, and real servers.
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { bundle } from "../../../scripts/build/provider.ts";
+import { type ServerOptions, startServer, type TestServer } from "../ssh/servers.ts";
+import { installBundle, Project } from "./project.ts";
+
+const buildDir = mkdtempSync(join(tmpdir(), "slipway-provider-"));
+beforeAll(() => bundle(join(buildDir, "provider.cjs")).then(() => {}));
+afterAll(() => rmSync(buildDir, { recursive: true }));
+
+export const patiently = { timeout: 60_000 };
+
+export async function newProject(engine: string) {
+  const project = new Project(engine);
+  onTestFinished(() => project.remove());
+  installBundle(project.home, "slipway", join(buildDir, "provider.cjs"));
+  await project.run(["init"]);
+  return project;
+}
+
+export async function newServer(options?: ServerOptions) {
+  const server = await startServer(options);
+  onTestFinished(() => server.stop());
+  return server;
+}
+
+/** A server, and a project whose provider block holds its key and whose `local.ssh` points at it. */
+export async function projectWithServer(engine: string, options?: ServerOptions) {
+  const [project, server] = await Promise.all([newProject(engine), newServer(options)]);
+  project.write(`provider "slipway" {\n  ssh = { private_key_file = "${server.keyFile}" }\n}\n`, "provider.tf");
+  aim(project, { host: server.host, port: server.port });
+  return { project, server };
+}
+
+export function aim(project: Project, ssh: object) {
+  project.write(JSON.stringify({ locals: { ssh } }), "target.tf.json");
+}
+
+/** The text of a file in root's home, if it is there. */
+export function textOn(server: TestServer, name: string) {
+  const path = join(server.home, name);
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+export const resource = (type: string, body: string, name = "a") =>
+  `resource "slipway_${type}" "${name}" {\n  ssh = local.ssh\n${body}\n}\n`;
