@@ -5,20 +5,24 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-const escapes: Readonly<Record<string, string>> = { "\\": "\\\\", "%": "%%", "'": "'\\''" };
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what must be escaped
+const needsEscape = /^-|[\\%'\x00\x01\x7f]/g;
+const escapes: Readonly<Record<string, string>> = {
+  "\\": "\\\\",
+  "%": "%%",
+  "'": "\\047",
+  "-": "\\055",
+  "\x00": "\\000",
+  "\x01": "\\001",
+  "\x7f": "\\177",
+};
 
 /**
  * One word which, as the format of `printf` in the C locale, prints exactly these bytes. Shells cannot hold NUL, some
  * keep 1 and 127 for their own use, and a leading dash would be an option.
  */
 export function printfFormat(bytes: Buffer): Buffer {
-  const escaped = bytes
-    .toString("latin1")
-    // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what must be escaped
-    .replace(
-      /^-|[\\%'\x00\x01\x7f]/g,
-      (byte) => escapes[byte] ?? `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
-    );
+  const escaped = bytes.toString("latin1").replace(needsEscape, (byte) => escapes[byte] ?? byte);
   return Buffer.from(`'${escaped}'`, "latin1");
 }
 

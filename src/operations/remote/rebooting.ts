@@ -70,6 +70,8 @@ export async function rebootServer(input: RebootInput, context: ServerContext): 
       shell.connection.close();
       return { bootId, previousBootId };
     } catch (error) {
+      // A command that has yet to reboot must not do so after we have given up.
+      shell.interrupt();
       if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
       throw error.with({
         seen: `after the reboot command, ${error.seen}`,

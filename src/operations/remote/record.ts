@@ -1,21 +1,28 @@
 // The record that a run leaves on the server, in ~/.slipway/runs, so that a later one can tell what became of it.
-// NAME.run is the claim: the supervising shell's pid and the boot id. NAME.out and NAME.err are the job's two streams,
+// NAME.run is the claim: the supervising shell's pid and start time. NAME.out and NAME.err are the job's two streams,
 // our messages among them, and so are the only account of how far it came.
 import type { RemoteShell } from "./shell.ts";
 import { Transcript } from "./transcript.ts";
 
-const bootId = "boot=; { read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null";
+// A pid alone may have been given to another process since.
+const birth = `birth() {
+  born=
+  read -r boot </proc/sys/kernel/random/boot_id && read -r fields <"/proc/$1/stat" || return 0
+  set -- \${fields##*) }
+  [ "$1" = Z ] || born=$boot-\${20}
+} 2>/dev/null`;
 const remove = 'rm -f "$record.out" "$record.err" "$record.run" || fail record';
 
 export type Standing = "none" | "running" | "over" | "unwritable";
 
 /** Whether there is an earlier run by this name. Later requests find its path in `$record`. */
 export async function findRecord(shell: RemoteShell, name: string, signal: AbortSignal): Promise<Standing> {
-  const script = `${bootId}
+  const script = `${birth}
     runs=$HOME/.slipway/runs record=$HOME/.slipway/runs/${name}
     has_ended() { tail -c 65536 "$1" 2>/dev/null | tr -d '\\000' | grep -q '${shell.token} exit'; }
     is_running() {
-      read -r owner owner_boot <"$record.run" && [ "$owner_boot" = "$boot" ] && kill -0 "$owner" 2>/dev/null &&
+      read -r owner owner_born <"$record.run" && kill -0 "$owner" 2>/dev/null &&
+        birth "$owner" && [ "$born" = "$owner_born" ] &&
         ! { has_ended "$record.out" && has_ended "$record.err"; }
     }
     if [ -e "$record.run" ]; then
@@ -31,7 +38,8 @@ export async function findRecord(shell: RemoteShell, name: string, signal: Abort
 /** Goes before a job in its request. Of two runs that race for a name, one fails here. */
 export function claimRecord(replacing: boolean): string {
   return `${replacing ? remove : ""}
-    (umask 077; set -C; echo "$$ $boot" >"$record.run") || { [ -s "$record.run" ] || rm -f "$record.run"; fail record; }
+    birth $$
+    (umask 077; set -C; echo "$$ $born" >"$record.run") || { [ -s "$record.run" ] || rm -f "$record.run"; fail record; }
   `;
 }
 

@@ -28,7 +28,7 @@ say() { printf '\036${token} %s\n' "$*"; }
 fail() { say failed "$@"; exit 1; }
 cleanup= record=
 trap 'eval "$cleanup"' EXIT
-trap 'exit 1' HUP PIPE TERM
+trap 'trap "" PIPE; eval "$cleanup"; exit 1' HUP PIPE TERM
 say hello; say hello >&2`;
 
 /** How many pieces may wait for a slow reader before the server is held back. */

@@ -20,7 +20,7 @@ const readSize = 1 << 20;
 // A built-in printf does not say why a write failed, so `unwritten` has a real program fail in the same way.
 // A short count from the reader means that the connection was cut.
 const helpers = `
-unwritten() { head -c 65536 /dev/zero >>"$2"; fail write "$1"; }
+unwritten() { head -c 65536 /dev/zero | cat >>"$2"; fail write "$1"; }
 put() { printf "$3" >>"$2" || unwritten "$@"; }
 take() {
   say ready

@@ -1,0 +1,73 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import type { Operation } from "../../../src/operations/define.ts";
+import { Session } from "../../../src/operations/session.ts";
+import { OperationError } from "../../../src/support/errors.ts";
+import { type ServerOptions, startProxy, startServer, type TestServer } from "./servers.ts";
+
+/** A folder that lasts as long as the test. */
+export function scratch() {
+  const dir = mkdtempSync(join(tmpdir(), "slipway-ssh-"));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+export async function serverForTest(options?: ServerOptions) {
+  const server = await startServer(options);
+  onTestFinished(server.stop);
+  return server;
+}
+
+/** A proxy to the server, with the `ssh` input that goes through it. */
+export async function proxyForTest(server: TestServer) {
+  const proxy = await startProxy(server);
+  onTestFinished(proxy.stop);
+  return { ...proxy, ssh: { ...server.ssh, port: proxy.port } };
+}
+
+/** A session with a home of its own, which notes what it hears. */
+export function client({ resource = false, env = {} } = {}) {
+  const home = scratch();
+  const session = new Session({
+    env: { HOME: home, ...env },
+    cwd: home,
+    hostKeys: resource ? "output" : "known_hosts",
+  });
+  onTestFinished(() => session.close());
+  const heard = { output: "", notices: [] as string[], sent: 0 };
+  function onEvent(event) {
+    if (event.type === "output") heard.output += event.data;
+    if (event.type === "notice") heard.notices.push(event.message);
+    if (event.type === "transfer") heard.sent = event.sent;
+  }
+  return {
+    home,
+    heard,
+    do: (operation: Operation, input, options = {}) =>
+      session.execute(operation, { timeout: "60s", ...input }, { onEvent, ...options }),
+    /** Calls one of the operation's resource hooks. */
+    hook: (operation: Operation, name: "read" | "remove" | "digest", input, prior?) =>
+      session.within("60s", { onEvent, prior }, (context) =>
+        operation.resource[name](operation.input.parse(input), context),
+      ),
+  };
+}
+
+export async function failure(work: Promise<unknown>) {
+  const outcome = await work.catch((error) => error);
+  expect(outcome).toBeInstanceOf(OperationError);
+  return outcome as OperationError;
+}
+
+export const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
+
+export const filesUnder = (dir: string) => readdirSync(dir, { recursive: true }).map(String).sort();
+
+/** The command lines of this machine's processes, those in the servers' namespaces included. */
+export const processList = () => execFileSync("ps", ["-eww", "-o", "args"], { encoding: "utf8" });
+
+/** Waits, in the server's shell, until the test makes this file. */
+export const untilExists = (path: string) => `until [ -e ${path} ]; do sleep 0.05; done`;
