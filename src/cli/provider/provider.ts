@@ -1,7 +1,10 @@
+import { resolve } from "node:path";
 import { providerSource } from "../../provider/install/address.ts";
 import { InstallError } from "../../provider/install/errors.ts";
 import { engineNames } from "../../provider/install/folders.ts";
 import { installProvider } from "../../provider/install/install.ts";
+import { lockFileName } from "../../provider/install/lock-file.ts";
+import { projectWarnings } from "../../provider/install/project.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { version } from "../../support/version.ts";
 import { describeFlags, helpFlag, parseArguments } from "../arguments.ts";
@@ -9,13 +12,18 @@ import { type Io, type Run, UsageError } from "../command.ts";
 
 const flags = {
   mirror: { type: "string", value: "DIR", description: "Install into this filesystem_mirror of your CLI config" },
+  vendor: {
+    type: "boolean",
+    description: "Also put a self-contained x64 Linux build into this project, for HCP Terraform. Downloads Node",
+  },
+  from: { type: "string", value: "ZIP", description: "Vendor this release archive, which also runs on Alpine" },
   ...helpFlag,
 } as const;
 
 const help = `Installs the provider ${providerSource} where Terraform and OpenTofu find it.
 It needs no network, and leaves your CLI config alone. Run it again after you upgrade slipway.
 
-Usage: slipway provider install [--mirror DIR]
+Usage: slipway provider install [--mirror DIR] [--vendor [--from ZIP]]
 
 ${describeFlags(flags)}`;
 
@@ -25,8 +33,15 @@ function install(io: Io, mirror: string | undefined): number {
   for (const folder of leftAlone) {
     io.stderr.write(`slipway: ${folder} holds other files, and was left alone. Delete it to use this slipway.\n`);
   }
+  for (const warning of projectWarnings(io.cwd)) io.stderr.write(`slipway: ${warning}\n`);
   for (const { explanation } of obstacles) io.stderr.write(`slipway: ${explanation}`);
   return engineNames.every((engine) => obstacles.some(({ engines }) => engines.includes(engine))) ? 1 : 0;
+}
+
+async function vendor(io: Io, release: string | undefined): Promise<void> {
+  const { vendorProvider } = await import("../../provider/install/vendor.ts");
+  const archive = await vendorProvider(io.cwd, io.env, release && resolve(io.cwd, release));
+  io.stdout.write(`Vendored ${archive}\nCommit it with ${lockFileName}.\n`);
 }
 
 export const run: Run = async (args, io) => {
@@ -39,7 +54,10 @@ export const run: Run = async (args, io) => {
   if (action === undefined) throw new UsageError('say what to do: "slipway provider install".');
   if (action !== "install") throw new UsageError(`unknown action ${action}.${didYouMean(action, ["install"])}`);
   if (extra !== undefined) throw new UsageError(`unexpected argument ${extra}.`);
+  if (values.from !== undefined && !values.vendor) throw new UsageError("--from goes with --vendor.");
+  if (values.mirror === "") throw new UsageError("--mirror needs a folder.");
   try {
+    if (values.vendor) await vendor(io, values.from);
     return install(io, values.mirror);
   } catch (error) {
     if (!(error instanceof InstallError || (error instanceof Error && "syscall" in error))) throw error;

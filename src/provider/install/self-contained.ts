@@ -1,0 +1,64 @@
+// The package that brings its own Node, for a machine that has no slipway.
+import { type Zippable, zipSync } from "fflate";
+import { version } from "../../support/version.ts";
+import { executableName, type Platform } from "./address.ts";
+import type { NodeBuild } from "./node-builds.ts";
+import { inNameOrder, type PackageFile } from "./package.ts";
+import { bundleName, shipped } from "./shipped.ts";
+import { besideLauncher, windowsLauncher } from "./windows/launcher.ts";
+
+export const versionedExecutable = `${executableName}_v${version}`;
+
+/** Where a Linux package may carry glibc's loader. Its libraries go beside it. */
+export const loaderPath = "lib/ld.so";
+
+export interface Parts {
+  readonly bundle: Uint8Array;
+  /** Those of the libraries in the bundle. */
+  readonly licences: Uint8Array;
+  readonly node: NodeBuild;
+}
+
+const scriptStart = `#!/bin/sh
+unset NODE_OPTIONS
+here=\${0%/*}
+`;
+
+const startNode = `exec "$here/node" "$here/${bundleName}"`;
+
+/** The system's glibc comes first, for its security fixes and its ways to look up names. Only glibc has that cache. */
+const linuxScript = `${scriptStart}if [ -e /etc/ld.so.cache ] && "$here/node" --version >/dev/null 2>&1; then
+  ${startNode}
+elif [ -e "$here/${loaderPath}" ]; then
+  exec "$here/${loaderPath}" --library-path '$ORIGIN/lib' "$here/node" "$here/${bundleName}"
+fi
+echo 'This build of the slipway provider needs glibc 2.28 and libstdc++. The release archive needs neither.'
+exit 1
+`;
+
+function launcher(platform: Platform): Uint8Array {
+  if (platform.startsWith("windows")) return windowsLauncher(besideLauncher, "The provider's node.exe did not start.");
+  return Buffer.from(platform.startsWith("linux") ? linuxScript : `${scriptStart}${startNode}\n`);
+}
+
+export function selfContainedPackage(platform: Platform, { bundle, licences, node }: Parts): PackageFile[] {
+  const extension = platform.startsWith("windows") ? ".exe" : "";
+  return [
+    { name: `${versionedExecutable}${extension}`, bytes: launcher(platform), executable: true },
+    { name: `node${extension}`, bytes: node.binary, executable: true },
+    { name: bundleName, bytes: bundle },
+    { name: "LICENSE", bytes: shipped("LICENSE") },
+    { name: "licences/bundled-libraries.txt", bytes: licences },
+    { name: "licences/node.txt", bytes: node.licence },
+  ];
+}
+
+/** The same files give the same bytes anywhere: the compressor is JavaScript, and a zip's times are local ones. */
+export function zip(files: readonly PackageFile[]): Uint8Array {
+  const unix = 3;
+  const entries: Zippable = {};
+  for (const { name, bytes, executable } of inNameOrder(files)) {
+    entries[name] = [bytes, { os: unix, attrs: (executable ? 0o100755 : 0o100644) << 16 }];
+  }
+  return zipSync(entries, { mtime: new Date(2000, 0, 1, 12) });
+}

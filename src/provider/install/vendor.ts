@@ -1,0 +1,67 @@
+import { readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { unzipSync } from "fflate";
+import { version } from "../../support/version.ts";
+import { archiveName } from "./address.ts";
+import { InstallError } from "./errors.ts";
+import { namesIn, place } from "./files.ts";
+import { launcherPackage } from "./launcher.ts";
+import { readLock, writeLock } from "./lock-file.ts";
+import { fetchNode } from "./node-builds.ts";
+import { lockHash, type PackageFile } from "./package.ts";
+import { unknownVersion, vendoredPlatform, vendoredVersions, vendorFolder } from "./project.ts";
+import { selfContainedPackage, versionedExecutable, zip } from "./self-contained.ts";
+import { bundleName, shipped } from "./shipped.ts";
+
+interface Build {
+  readonly archive: Uint8Array;
+  readonly files: readonly PackageFile[];
+}
+
+const name = archiveName(version, vendoredPlatform);
+
+async function assemble(env: NodeJS.ProcessEnv): Promise<Build> {
+  const files = selfContainedPackage(vendoredPlatform, {
+    bundle: shipped(`dist/${bundleName}`),
+    licences: shipped("dist/THIRD-PARTY-LICENCES.txt"),
+    node: await fetchNode(vendoredPlatform, env),
+  });
+  return { archive: zip(files), files };
+}
+
+function readRelease(path: string): Build {
+  if (basename(path) !== name) throw new InstallError(`--from takes the release archive ${name}.`);
+  const archive = readFileSync(path);
+  let entries: Record<string, Uint8Array>;
+  try {
+    entries = unzipSync(archive);
+  } catch (error) {
+    throw new InstallError(`${path} is damaged: ${(error as Error).message}.`);
+  }
+  if (!entries[versionedExecutable]) throw new InstallError(`${path} does not hold ${versionedExecutable}.`);
+  const files = Object.entries(entries).flatMap(([name, bytes]) => (name.endsWith("/") ? [] : [{ name, bytes }]));
+  return { archive, files };
+}
+
+/**
+ * Puts the x64 Linux build into a project, in place of older ones, and gives its path there. It stays a zip:
+ * unpacked, Node is past GitHub's limit on a file, and a checkout on Windows would change line ends and modes.
+ * The lock file gets its hash, and the launcher's for teammates on other platforms.
+ */
+export async function vendorProvider(project: string, env: NodeJS.ProcessEnv, release?: string): Promise<string> {
+  if (!namesIn(project).some((file) => /\.(tf|tofu)(\.json)?$/.test(file))) {
+    throw new InstallError(`${project} has no .tf file. Run this in the root module.`);
+  }
+  const lock = readLock(project);
+  const unknown = unknownVersion(lock);
+  if (unknown) throw new InstallError(unknown);
+
+  const { archive, files } = release === undefined ? await assemble(env) : readRelease(release);
+  place({ name, bytes: archive }, join(project, vendorFolder));
+  const kept = lock?.version === version ? lock.hashes : [];
+  writeLock(project, { version, hashes: [...kept, lockHash(files), lockHash(launcherPackage())] });
+  for (const older of vendoredVersions(project).filter((found) => found !== version)) {
+    rmSync(join(project, vendorFolder, archiveName(older, vendoredPlatform)));
+  }
+  return `${vendorFolder}/${name}`;
+}
