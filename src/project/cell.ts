@@ -73,7 +73,7 @@ export class Cell {
 }
 
 /** Every cell that these read, however indirectly, nearest first, with the cell that first read it. */
-export function readersFrom(starts: readonly Cell[]): Map<Cell, Cell | undefined> {
+function readersFrom(starts: readonly Cell[]): Map<Cell, Cell | undefined> {
   const readers = new Map<Cell, Cell | undefined>(starts.map((cell) => [cell, undefined]));
   for (const cell of readers.keys()) {
     for (const read of cell.reads) if (!readers.has(read)) readers.set(read, cell);

@@ -4,6 +4,7 @@ import type { Scope } from "../hcl/scope.ts";
 import type { Block } from "../hcl/syntax.ts";
 import { knownText, markSensitive, NULL, unknown, type Value } from "../hcl/value.ts";
 import { Cell } from "./cell.ts";
+import type { Evaluation } from "./evaluation.ts";
 import type { Repetition } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { extendScope, open } from "./scopes.ts";
@@ -53,6 +54,10 @@ export class ResourceInstance {
     this.#switch = cell;
   }
 
+  get evaluation(): Evaluation {
+    return this.module.evaluation;
+  }
+
   /** What decides whether it exists. */
   get switches(): Cell[] {
     return [...(this.#switch ? [this.#switch] : []), ...this.module.switches];
@@ -73,7 +78,7 @@ export class ResourceInstance {
     const value = given.kind === "null" ? unknown(`${full} is only known after the apply`, full) : given;
     if (!SECRET_NAME.test(name) && !(SECRET_NAME.test(type ?? "") && /^(result|content|value)$/.test(name)))
       return value;
-    this.module.evaluation.noteSecrets(value, true);
+    this.evaluation.noteSecrets(value, true);
     return markSensitive(value);
   }
 
@@ -81,7 +86,7 @@ export class ResourceInstance {
   #derived(attribute: string): Value | undefined {
     if (attribute === "terraform_data.output") return this.argument("input")?.value;
     if (attribute !== "template_file.rendered") return undefined;
-    return new Cell(this.module.evaluation, `rendering of ${this.name}`, undefined, () => this.#rendered()).value;
+    return new Cell(this.evaluation, `rendering of ${this.name}`, undefined, () => this.#rendered()).value;
   }
 
   #rendered(): Value {

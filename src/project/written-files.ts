@@ -15,9 +15,8 @@ const writesFile = ({ type, labels: [kind] }: Block): boolean =>
 
 /** Unknown where a condition that is not known decides it. */
 function argumentText(resource: ResourceInstance, name: string): Text | undefined {
-  const [only, another] = outcomesOf([resource.argument(name)], resource.module);
-  const text = optionalText(only?.[0]);
-  return another ? plainText(HOLE) : text;
+  const [first, ...others] = outcomesOf([resource.argument(name)], resource).map(([value]) => optionalText(value));
+  return others.some((other) => other?.text !== first?.text) ? plainText(HOLE) : first;
 }
 
 function fileOf(resource: ResourceInstance): FileEntry {
@@ -36,7 +35,7 @@ function fileOf(resource: ResourceInstance): FileEntry {
 export function writtenFiles(root: ModuleInstance, disk: Disk, host: Host): World["effects"] {
   const world = new World(disk, () => []);
   for (const resource of resourcesWith(root, writesFile)) {
-    for (const [filename] of outcomesOf([resource.argument("filename")], resource.module)) {
+    for (const [filename] of outcomesOf([resource.argument("filename")], resource)) {
       const path = resolvePath(host, disk.root, optionalText(filename)?.text ?? HOLE);
       world.makeDirectory(resolvePath(host, path, ".."));
       world.record(path, { kind: "write", entry: fileOf(resource) });

@@ -5,7 +5,7 @@ import type { Summary } from "./summary.ts";
 export function jsonReport({ findings, unchecked, failures }: Summary, { directory }: CheckResult): string {
   const report = {
     findings: findings.map(
-      ({ rule, severity, file, line, column, addresses, host, message, consequence, help, trail }) => ({
+      ({ rule, severity, file, line, column, addresses, host, message, consequence, help, levers, trail }) => ({
         rule,
         severity,
         file,
@@ -16,7 +16,7 @@ export function jsonReport({ findings, unchecked, failures }: Summary, { directo
         host,
         message,
         consequence,
-        help,
+        help: `${help} ${levers}`.trim(),
         trail: trail.map(({ label, span }) => ({ label, ...locate(span, directory) })),
       }),
     ),

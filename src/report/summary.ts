@@ -24,7 +24,8 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): [T,
 const byPlace = (a: Location, b: Location): number =>
   a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1;
 
-const withoutKeys = (text: string): string => text.replace(/\[(\d+|\*|".*?")\]/g, "");
+/** Leaves out what differs between the instances of a module, and between the roots that call it. */
+const withoutKeys = (text: string): string => text.replace(/\[(\d+|\*|".*?")\]|\.\.?\/|module\.[\w-]+/g, "");
 
 export function summarize({ directory, findings, unchecked, failures }: CheckResult): Summary {
   const located = findings.map((finding) => ({ ...finding, ...locate(finding.span, directory) }));

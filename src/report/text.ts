@@ -24,7 +24,7 @@ function quote(
 }
 
 function describe(alike: Alike, { directory, secrets }: CheckResult, colors: Colors): string[] {
-  const [{ rule, severity, message, file, line, column, span, addresses, consequence, trail }] = alike;
+  const [{ rule, severity, message, file, line, column, span, addresses, consequence, levers, trail }] = alike;
   const { bold, cyan, dim } = colors;
   const paint = severity === "error" ? colors.red : colors.yellow;
   const others = addresses.length > 1 ? ` and ${addresses.length - 1} more` : "";
@@ -45,6 +45,7 @@ function describe(alike: Alike, { directory, secrets }: CheckResult, colors: Col
     ...helps.map(
       (same) => `  ${bold(helps.length > 1 ? `help (${hostsOf(same)}):` : "help:")} ${printable(same[0].help)}`,
     ),
+    ...(levers ? [`  ${bold("inputs:")} ${printable(levers)}`] : []),
     "",
   ];
 }

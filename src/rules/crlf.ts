@@ -18,6 +18,8 @@ function harm({ site, word, program = "" }: Extract<Event, { kind: "carriage-ret
       return `${visible(program)} gets ${shown} with a carriage return in it`;
     case "file-name":
       return `the file name ${shown} gets a carriage return at its end`;
+    case "value":
+      return `the value of ${visible(word.replace(/=.*/s, ""))} gets a carriage return at its end`;
     case "continuation":
       return "a backslash escapes the carriage return, so the next line runs as a command of its own";
   }
@@ -43,7 +45,10 @@ replace(text, "\\r\\n", "\\n") works whatever the checkout.`,
     const help = step.module.node.installed
       ? 'Git converted the module as it was installed. Run "git config --global core.autocrlf input", delete .terraform/modules and run init again.'
       : `Convert ${file} to LF, and keep it so with "* text=auto eol=lf" in .gitattributes.`;
-    const silent = event.site === "file-name" && !event.word.startsWith("/dev/");
+    const refused =
+      /^(set|exit|return|shift|sleep|cd|\[|source|\.|sh|bash|rm|chmod)$/.test(event.program ?? "") ||
+      /^(-|\/dev\/|\d\r)/.test(event.word);
+    const silent = event.site === "value" || ((event.site === "file-name" || event.site === "argument") && !refused);
     const effect = event.site === "blank-line" ? "grumbles" : silent ? "misbehaves" : "fails";
     return { key: `crlf ${path}`, effect, message: `${file} has CRLF line ends: ${harm(event)}`, help };
   },

@@ -16,7 +16,9 @@ can do the work itself, with timeadd(), base64decode(), replace() or filesha256(
     if (event.kind !== "program" || !hasFlavors(event.program.name)) return undefined;
     const fault = checkArguments(
       event.program,
-      event.args.map(({ text }) => (isKnown(text) ? text : undefined)),
+      event.args.flatMap(({ text, several }) =>
+        several ? [undefined, undefined] : [isKnown(text) ? text : undefined],
+      ),
     );
     return fault && { key: `flags ${fault.problem}`, effect: "fails", message: fault.problem, help: fault.instead };
   },

@@ -65,7 +65,7 @@ function unixForm(name: string, args: readonly string[]): Problem | undefined {
   );
 }
 
-function inspectCmd({ words: [name = "", ...args], redirects }: Command, { step }: Scene): Problem | undefined {
+function inspectCmd({ words: [name = "", ...args], redirects }: Command, { step, host }: Scene): Problem | undefined {
   const lower = name.toLowerCase();
   if (lower === "rem") return undefined;
   if (/^\w+=/.test(name))
@@ -80,7 +80,7 @@ function inspectCmd({ words: [name = "", ...args], redirects }: Command, { step 
   if (redirects.some((redirect) => redirect.includes("/dev/")))
     return fails("cmd has no /dev/null", "Redirect to NUL.");
   const foreign = unixForm(lower, args);
-  if (foreign || TAKES_CODE.test(name)) return foreign;
+  if (foreign || TAKES_CODE.test(name) || (UNIX_COMMANDS.has(name) && !host.onPath(name))) return foreign;
 
   const line = [name, ...args, ...redirects].join(" ");
   if (/\$\(|`.+`/.test(line))
@@ -142,12 +142,12 @@ function inspectPowerShell(
   return fails(`in PowerShell, ${name} is an alias of a cmdlet, which does not take ${visible(option)}`, help);
 }
 
-function inspectLine({ line, droppedLines }: Extract<Event, { kind: "cmd-line" }>): Problem | undefined {
+function inspectLine({ line, dropsLines }: Extract<Event, { kind: "cmd-line" }>): Problem | undefined {
   if (line.length > MAX_CMD_LINE)
     return fails(`the command is longer than cmd's limit of ${MAX_CMD_LINE} characters`, "Move it into a script file.");
-  if (droppedLines === 0) return undefined;
-  const message = `cmd runs only the first line of a multi-line command, and drops the other${droppedLines > 1 ? ` ${droppedLines}` : ""}`;
-  return { ...misbehaves(message, `Join the lines with &&, ${USE_POWERSHELL}.`), key: "lines" };
+  if (!dropsLines) return undefined;
+  const message = "cmd runs only the first line of a multi-line command, and drops the rest";
+  return misbehaves(message, `Join the lines with &&, ${USE_POWERSHELL}.`);
 }
 
 export const windowsShell: Rule = {

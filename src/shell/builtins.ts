@@ -86,7 +86,8 @@ const fills =
 function set({ args, state, context }: Call): State | undefined {
   const { operands, failure } = setOptions(args, state, context);
   if (failure) return exitProcess(state, failure, context);
-  if (operands) state.positional = operands.map(({ text }) => text);
+  if (operands)
+    state.positional = operands.some(({ several }) => several) ? undefined : operands.map(({ text }) => text);
   return finish(state, OK);
 }
 

@@ -39,10 +39,8 @@ export function checkWords(
 ): Status | undefined {
   if (!argv.some(({ text }) => STRAY.test(text))) return undefined;
   const name = argv[0]?.text ?? "";
-  const atLineEnd = words.find(({ text }) => text.endsWith("\r"));
   // A CR that is written inside quotes, as in `tr -d`, is meant.
-  const word =
-    atLineEnd ?? (context.script.text.includes("\r\n") ? words.findLast(({ text }) => text.includes("$")) : undefined);
+  const word = words.find(({ text }) => text.endsWith("\r"));
   if (!word) return undefined;
   if (word.text.endsWith("\\\r")) return reportCarriageReturn("continuation", word, state, context, name);
   if (STRAY.test(name)) return reportCarriageReturn(name === "\r" ? "blank-line" : "command", word, state, context);

@@ -29,6 +29,8 @@ function runOne({ words, redirects, next }: WindowsCommand, state: State, contex
   const builtIn = BUILT_IN.exec(name.text)?.[1]?.toLowerCase();
   const operands = args.filter(({ text }) => !text.startsWith("/"));
   if (/^where(\.exe)?$/i.test(name.text)) return probe({ name, args: operands, state, context });
+  // cmd misreads these names, so there is nothing further to follow.
+  if (!builtIn && /^[^":\\]*[/=#]/.test(written[0] ?? "")) return presumeWorks(state);
   if (!builtIn) return launch([name, ...args], "cmd", state, context);
   if (builtIn === "call") return launch(args, "cmd", state, context);
   if (builtIn === "exit" && /^[1-9]/.test(operands[0]?.text ?? ""))
@@ -80,8 +82,8 @@ export function runCmd({ args, state, context: outer }: Call): State | undefined
   const [line = "", ...rest] = script.text.slice(start).split("\n");
   const first = sliceText(script, start, start + line.trimEnd().length);
   return inNewProcess(state, { ...outer, script, callers: calledFrom(outer, plainText("")) }, (child, context) => {
-    const droppedLines = rest.filter((text) => text.trim() !== "").length;
-    const failure = report({ kind: "cmd-line", line: first.text, droppedLines }, first, child, context);
+    const dropsLines = rest.some((text) => text.trim() !== "");
+    const failure = report({ kind: "cmd-line", line: first.text, dropsLines }, first, child, context);
     return failure ? finish(child, failure) : runLine(splitCommands(first, TOKEN), child, context);
   });
 }

@@ -43,7 +43,7 @@ function testBinary(left: string, operator: string, right: string): Answer {
 /** `test` and `[`, without the closing bracket. */
 export function runTest(args: readonly Field[], state: State, context: Context): Status {
   const doubled = args.find(({ text }, index) => text === "==" && index > 0 && index < args.length - 1);
-  const lacking = doubled && uses("doubleEquals", doubled, state, { ...context, tested: false });
+  const lacking = doubled && uses("doubleEquals", doubled, state, context);
   if (lacking) return lacking;
   const answer = (words: readonly string[]): Answer => {
     const [first = "", second = "", third = ""] = words;

@@ -1,5 +1,5 @@
 import type { Span } from "../hcl/source.ts";
-import { type FeatureName, type Shell, supports } from "./dialects.ts";
+import { type FeatureName, features, type Shell, supports } from "./dialects.ts";
 import type { Event, Fault, Occurrence, Place } from "./events.ts";
 import type { Machine } from "./machine.ts";
 import { resolvePath } from "./paths.ts";
@@ -51,13 +51,15 @@ export interface Context {
   readonly captured: boolean;
   /** Its status is dropped without the author meaning to, as inside `echo "$(...)"`. */
   readonly unheeded: boolean;
+  /** Its errors go to /dev/null. */
+  readonly silenced: boolean;
   readonly exits: State[];
   readonly call?: { readonly returns: State[]; readonly shadowed?: Map<string, Variable | undefined> };
   readonly loops: readonly { readonly breaks: State[]; readonly continues: State[] }[];
 }
 
 /** Worked out only for a finding, since most calls lead to none. */
-type Caller = () => Span | undefined;
+export type Caller = () => Span | undefined;
 
 /** Thrown when a step is too long or too deeply nested to follow. */
 export class TooLong extends Error {}
@@ -70,11 +72,11 @@ export function calledFrom(context: Context, word: Text): readonly Caller[] {
 }
 
 /** A word, or a range of the current script. */
-export type Where = Range | (Text & { readonly definition?: Span });
+export type Where = Range | (Text & { readonly definition?: Caller });
 
 export function placeOf(context: Context, where: Where): Place {
   const callers = context.callers.map((caller) => caller());
-  if ("spanAt" in where) return { span: spanOf(where), callers, definition: where.definition };
+  if ("spanAt" in where) return { span: spanOf(where), callers, definition: where.definition?.() };
   return { span: spanOf(context.script, where), callers };
 }
 
@@ -99,7 +101,9 @@ export function report(event: Event, where: Where, state: State, context: Contex
 export function uses(feature: FeatureName, where: Where, state: State, context: Context): Status | undefined {
   const { shell, script } = context;
   if (supports(shell, feature)) return undefined;
-  return report({ kind: "feature", feature, shell, script }, where, state, context);
+  // A test of its status is no guard against the wrong shell, unless the author hid the shell's complaint too.
+  const probe = context.silenced && context.exempt && !features[feature].misread;
+  return report({ kind: "feature", feature, shell, script }, where, state, { ...context, tested: probe }, probe);
 }
 
 export function leaveUnchecked(reason: string, where: Where, context: Context): void {

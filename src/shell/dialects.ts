@@ -32,7 +32,7 @@ const table = {
   nameReference: { title: "a name reference (declare -n)", sinceBash: [4, 3], portable: "eval" },
   append: { title: "the += assignment", portable: 'name="${name}more"' },
   functionKeyword: { title: "the function keyword", also: "ash", portable: "name() { ...; }" },
-  functionName: { title: "a function name with - or . in it", also: "ash", notAsOldSh: true, portable: "underscores" },
+  functionName: { title: "a function name with - or . in it", notAsOldSh: true, portable: "underscores" },
   hereString: { title: "a here-string (<<<)", portable: "printf '%s\\n' \"$text\" | command" },
   processSubstitution: {
     title: "process substitution (<(...))",
@@ -73,7 +73,7 @@ const table = {
   mapfile: { title: "mapfile or readarray", sinceBash: [4, 0], portable: "a while read loop" },
   disown: { title: "disown", portable: "nohup" },
   pipefail: { title: "set -o pipefail", also: "ash", sinceDash: [5, 13], portable: "set -eu, and a temporary file" },
-  errtrace: { title: "set -E", also: "ash", portable: "set -eu" },
+  errtrace: { title: "set -o errtrace", also: "ash", portable: "set -eu" },
   errorTrap: { title: "trap ... ERR", also: "ash", portable: "trap ... EXIT, testing $?" },
   signalPrefix: { title: "a signal name with SIG in trap", also: "ash", portable: "INT or TERM, without SIG" },
   readOption: { title: "read -d, -n, -s, -t or -u", also: "ash", portable: "read -r" },
@@ -109,7 +109,6 @@ const table = {
   },
   appendBoth: {
     title: "the &>> redirection",
-    also: "ash",
     sinceBash: [4, 0],
     misread: { as: "does not append both streams", harmful: false },
     portable: ">>file 2>&1",

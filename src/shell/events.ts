@@ -1,5 +1,6 @@
 import type { Span } from "../hcl/source.ts";
 import type { FeatureName, Shell } from "./dialects.ts";
+import type { Field } from "./expand.ts";
 import type { FileEntry } from "./files.ts";
 import type { Program } from "./machine.ts";
 import type { Text } from "./text.ts";
@@ -44,18 +45,26 @@ export type Event =
       readonly shebang: Shebang | undefined;
       readonly starter: Starter;
     }
-  | { readonly kind: "program"; readonly program: Program; readonly args: readonly Text[] }
+  | { readonly kind: "program"; readonly program: Program; readonly args: readonly Field[] }
   | { readonly kind: "feature"; readonly feature: FeatureName; readonly shell: Shell; readonly script: Text }
   | { readonly kind: "syntax-error"; readonly problem: string; readonly script: Text }
   | {
       readonly kind: "carriage-return";
-      readonly site: "syntax" | "shebang" | "blank-line" | "command" | "argument" | "file-name" | "continuation";
+      readonly site:
+        | "syntax"
+        | "shebang"
+        | "blank-line"
+        | "command"
+        | "argument"
+        | "file-name"
+        | "value"
+        | "continuation";
       /** As written, and the program that gets it. */
       readonly word: string;
       readonly program?: string;
       readonly script: Text;
     }
-  | { readonly kind: "cmd-line"; readonly line: string; readonly droppedLines: number }
+  | { readonly kind: "cmd-line"; readonly line: string; readonly dropsLines: boolean }
   | {
       readonly kind: "windows-command";
       readonly shell: "cmd" | "powershell" | "pwsh";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { ParsedScript, Word, WordPart } from "unbash";
-import type { Span } from "../hcl/source.ts";
+
 import { evaluateArithmetic } from "./arithmetic.ts";
 import { expandBraces } from "./braces.ts";
-import { type Context, exitProcess, pathIn, report, uses, type Where } from "./context.ts";
+import { type Caller, type Context, exitProcess, pathIn, report, uses, type Where } from "./context.ts";
 import { type FeatureName, supports } from "./dialects.ts";
 import { runStatements } from "./interpret.ts";
 import { expandParameter, readParameter, readValues } from "./parameters.ts";
@@ -15,7 +15,9 @@ import { expandedText, HOLE, isKnown, type Range, type Text } from "./text.ts";
 /** An argument after expansion. */
 export interface Field extends Text {
   /** Where the variable that it came from got its value. */
-  readonly definition?: Span;
+  readonly definition?: Caller;
+  /** It is unknown and not quoted, so it may turn out to be any number of words. */
+  readonly several?: boolean;
 }
 
 interface Piece {
@@ -164,13 +166,14 @@ function expandGlob(field: readonly Piece[], state: State, context: Context): st
   return names && names.length > 0 ? names.map((name) => folder + name) : [text.replace(/\*+|\?/g, HOLE)];
 }
 
-function definitionOf({ text }: Word, state: State): Span | undefined {
+function definitionOf({ text }: Word, state: State): Caller | undefined {
   const name = /^"?\$\{?(\w+)/.exec(text)?.[1];
   return name === undefined ? undefined : state.variables.get(name)?.origin;
 }
 
 export function expandWord(word: Word, state: State, context: Context): Field[] {
-  if (!word.parts && word.text[0] !== "~") return [expandedText(context.script, word, word.value)];
+  if (!word.parts && word.text[0] !== "~")
+    return [{ ...expandedText(context.script, word, word.value), several: word.text === HOLE }];
   const braces = word.parts?.filter((part) => part.type === "BraceExpansion") ?? [];
   if (braces[0] && !supports(context.shell, "braces")) uses("braces", word, state, context);
   const separators = textOf(state.variables.get("IFS")) ?? " \t\n";
@@ -178,7 +181,11 @@ export function expandWord(word: Word, state: State, context: Context): Field[] 
   return expandBraces(braces)
     .flatMap((choice) => splitFields(wordPieces(word, state, context, choice), separators.replace(HOLE, " \n")))
     .flatMap((field) => expandGlob(field, state, context))
-    .map((text) => ({ ...expandedText(context.script, word, text), definition }));
+    .map((text) => ({
+      ...expandedText(context.script, word, text),
+      definition,
+      several: text === HOLE && !/^["'][^@]*$/.test(word.text),
+    }));
 }
 
 export function expandWords(words: readonly Word[], state: State, context: Context): Field[] {

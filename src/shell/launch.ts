@@ -49,7 +49,10 @@ export function launch(
     case "missing": {
       const event = { ...notFound(name.text, found, starter, state, context), script: origin.script };
       const failure = report(event, name, state, context, asksVersion(args));
-      return failure ? finish(state, failure) : runProgram(onceInstalled(bareName), call, origin);
+      if (failure) return finish(state, failure);
+      const installed = onceInstalled(bareName);
+      // A Unix shell for Windows would bring its own tools, so what the script needs says nothing new.
+      return installed.dialect && machine.os === "windows" ? presumeWorks(state) : runProgram(installed, call, origin);
     }
     case "directory": {
       const failure = report({ kind: "not-executable", path: found.path, file: undefined }, name, state, context);

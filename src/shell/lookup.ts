@@ -40,7 +40,9 @@ export function findOnPath(name: string, state: State, context: Context, path = 
   let doubtful = state.opaque;
   for (const folder of path.split(machine.os === "windows" ? /;|(?<!\b[A-Za-z]):/ : ":")) {
     const program = folder === INHERITED_PATH ? machine.onPath(name) : undefined;
-    if (program) return { entry: { kind: "program", program }, path: `${machine.pathDirectories[0] ?? ""}/${name}` };
+    // A package that the step installed, such as coreutils on Alpine, may have replaced the host's own.
+    const replaced = program && !program.dialect && installedEarlier(name, context).kind !== "missing";
+    if (program) return { entry: { kind: "program", program: replaced ? { name } : program }, path: name };
     // In the engine's own folders, only what the apply puts there is news.
     const places =
       folder === INHERITED_PATH

@@ -63,13 +63,17 @@ export function runFor(node: For, state: State, context: Context): State | undef
   const items = node.wordlist
     ? expandWords(node.wordlist, state, context).map(({ text }) => text)
     : (state.positional ?? [HOLE]);
+  // The output of a command is taken to have an item. An unknown list from the configuration may well have none.
+  const mayBeEmpty = (node.wordlist ?? [{ text: "$@" }]).every(
+    ({ text }) => text === HOLE || (!state.positional && text.includes("$@")),
+  );
   const next = (current: State, turn: number | undefined): Turn => {
     const item = turn === undefined ? HOLE : items[turn];
     if (item === undefined) return { leave: current };
     assign(current, node.name.value, item);
-    return turn === undefined ? either(current) : { enter: current };
+    return turn === undefined || mayBeEmpty ? either(current) : { enter: current };
   };
-  // A list that is not known is taken to have an item: nobody writes a loop for it to stay empty.
+
   const distinct = !items.every((item) => /^\d+$/.test(item) || !isKnown(item));
   return runLoop({ body: node.body, next, distinct, finite: true }, state, context);
 }

@@ -68,7 +68,11 @@ function runOne(
   if (KEYWORD.test(head) && words.some(({ text }) => text.includes("{")) && name) {
     leaveUnchecked("PowerShell's blocks are not followed", name, context);
   }
-  const isCommand = (called === 1 || /^([A-Za-z_]|\.+[\\/])/.test(head)) && !KEYWORD.test(head) && name?.text !== HOLE;
+  const isCommand =
+    (called === 1 || /^([A-Za-z_]|\.+[\\/])/.test(head)) &&
+    !KEYWORD.test(head) &&
+    !/^export$|=/.test(head) &&
+    name?.text !== HOLE;
   if (!name || !isCommand || isBuiltIn(name.text, edition) || isGuarded(name.text, context.script.text)) {
     for (const { text } of args) context.run.world.record(pathIn(state, context, text), { kind: "mention" });
     return presumeWorks(state);

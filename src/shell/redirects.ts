@@ -55,9 +55,13 @@ export function withRedirects(
     if (stream === 1 && target !== "/dev/stdout") {
       sink = toFile ? { path: pathIn(state, outer, target), append: operator.endsWith(">>") } : {};
     }
-    // Hiding the errors of a command whose status is lost anyway is how scripts ask "if it is there".
-    if (outer.unheeded && (stream === 2 || operator === "&>") && target === "/dev/null")
-      context = { ...context, tested: true };
+    if (
+      (stream === 2 && (target === "/dev/null" || (target === "1" && sink && !sink.path))) ||
+      (operator === "&>" && target === "/dev/null")
+    ) {
+      // Hiding the errors of a command whose status is lost anyway is how scripts ask "if it is there".
+      context = { ...context, silenced: true, tested: context.tested || outer.unheeded };
+    }
   }
   if (!sink) return body(state, context);
 

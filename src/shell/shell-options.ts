@@ -2,7 +2,7 @@ import { type Context, uses } from "./context.ts";
 import type { Field } from "./expand.ts";
 import type { State, Status } from "./state.ts";
 
-const LETTERS: Record<string, string> = { e: "errexit", u: "nounset", a: "allexport", E: "errtrace" };
+const LETTERS: Record<string, string> = { e: "errexit", u: "nounset", a: "allexport" };
 
 interface Options {
   /** The single letters that were turned on, such as the `c` of `sh -ec`. */

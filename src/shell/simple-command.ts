@@ -1,6 +1,6 @@
 import type { Assignment, Command, Word } from "unbash";
 import { builtins } from "./builtins.ts";
-import { checkWords } from "./carriage-returns.ts";
+import { checkWords, reportCarriageReturn } from "./carriage-returns.ts";
 import { type Context, calledFrom, exitProcess, uses } from "./context.ts";
 import { expandText, expandWords, type Field } from "./expand.ts";
 import { execute } from "./interpret.ts";
@@ -26,6 +26,7 @@ export function runAssignment(node: Assignment, state: State, context: Context):
   const lacking =
     (node.append && uses("append", node, state, context)) || (node.index && uses("subscript", node, state, context));
   if (lacking) return lacking;
+  if (node.text.endsWith("\r")) reportCarriageReturn("value", node, state, context);
   const before = node.append ? state.variables.get(node.name) : undefined;
   if (node.value.type === "ArrayValue") {
     const items = expandWords(node.value.elements, state, context).map(({ text }) => text);
@@ -34,7 +35,7 @@ export function runAssignment(node: Assignment, state: State, context: Context):
   } else {
     const value = (textOf(before) ?? "") + expandText(node.value, state, context);
     const passedOn = state.variables.get(/^"?\$\{?(\w+)\}?"?$/.exec(node.value.text)?.[1] ?? "")?.origin;
-    assign(state, node.name, node.index ? [HOLE] : value, passedOn ?? spanOf(context.script, node));
+    assign(state, node.name, node.index ? [HOLE] : value, passedOn ?? (() => spanOf(context.script, node)));
   }
   context.run.work++;
   return undefined;

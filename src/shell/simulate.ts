@@ -61,7 +61,7 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
   };
   const variables = new Map<string, Variable>([["PATH", { value: INHERITED_PATH, exported: true }]]);
   for (const [name, value] of invocation.environment)
-    variables.set(name, { value: value.text, exported: true, origin: spanOf(value) });
+    variables.set(name, { value: value.text, exported: true, origin: () => spanOf(value) });
   const state = initialState(setting.world.files.root, variables);
   const context: Context = {
     run,
@@ -76,6 +76,7 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
     input: plainText(invocation.exchangesJson ? HOLE : ""),
     captured: invocation.exchangesJson ?? false,
     unheeded: false,
+    silenced: false,
     exits: [],
     loops: [],
   };

@@ -24,7 +24,7 @@ export interface Variable {
   /** `undefined` once it is known to be unset. */
   readonly value: string | readonly string[] | undefined;
   readonly exported: boolean;
-  readonly origin?: Span;
+  readonly origin?: () => Span | undefined;
 }
 
 export interface ShellFunction {
@@ -98,7 +98,7 @@ export function presumeWorks(state: State): State {
   return finish(state, LIKELY);
 }
 
-export function assign(state: State, name: string, value: Variable["value"], origin?: Span): void {
+export function assign(state: State, name: string, value: Variable["value"], origin?: Variable["origin"]): void {
   const exported = state.options.has("allexport") || (state.variables.get(name)?.exported ?? false);
   const kept = typeof value === "string" ? bounded(value) : value && value.length > MAX_TEXT ? [HOLE] : value;
   state.variables.set(name, { value: kept, exported, origin });

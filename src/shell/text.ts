@@ -124,11 +124,26 @@ export function firstReason(text: Text, range: Range = whole(text)): string | un
   return hole >= 0 && hole < range.end ? text.reasonAt(hole) : undefined;
 }
 
-/** Where a range was written. One that was put together from several places is placed by its last known piece. */
+/** More than a report shows of one line. */
+const MAX_PLACED = 200;
+
+/** Where a range was written. One that was put together from several places is placed by its longest piece. */
 export function spanOf(text: Text, range: Range = whole(text)): Span | undefined {
-  const first = text.spanAt(range.pos);
-  const last = text.spanAt(Math.max(range.pos, range.end - 1));
-  if (!first || !last) return first ?? last;
-  if (first.source !== last.source || last.end < first.end) return last;
-  return { source: first.source, start: first.start, end: last.end };
+  const pieces: (Span & { size: number })[] = [];
+  for (
+    let offset = range.pos;
+    offset < Math.max(range.pos + 1, Math.min(range.end, range.pos + MAX_PLACED));
+    offset++
+  ) {
+    const span = text.spanAt(offset);
+    if (!span) continue;
+    const follows = (piece: Span): boolean =>
+      piece.source === span.source &&
+      piece.start <= span.start &&
+      !span.source.text.slice(piece.end, span.start).includes("\n");
+    const index = pieces.findIndex(follows);
+    const { start = span.start, size = 0 } = pieces[index] ?? {};
+    pieces[index < 0 ? pieces.length : index] = { ...span, start, size: size + 1 };
+  }
+  return pieces.sort((a, b) => b.size - a.size)[0];
 }

@@ -70,7 +70,7 @@ function xargs(call: Call): Wrapped | undefined {
     return { start: () => finish(call.state, LIKELY) };
   }
   const marker = /(?:^| )-[IJ] ?(\S+)/.exec(options.join(" "))?.[1];
-  return starting(marker ? withItem(argv, marker) : [...argv, { ...first, text: HOLE }], call);
+  return starting(marker ? withItem(argv, marker) : [...argv, { ...first, text: HOLE, several: true }], call);
 }
 
 function find(call: Call): Wrapped | undefined {

@@ -6,7 +6,7 @@ export function externalSteps(resource: ResourceInstance): Step[] {
   const program = resource.argument("program");
   const directory = resource.argument("working_dir");
   if (!program) return [];
-  const invocations = outcomesOf([program, directory], module).map(([words, folder]) => ({
+  const invocations = outcomesOf([program, directory], resource).map(([words, folder]) => ({
     // The provider drops empty elements.
     argv: wordsOf(words).filter(({ text }) => text !== ""),
     workingDirectory: optionalText(folder),

@@ -21,7 +21,7 @@ export function localExecSteps(resource: ResourceInstance, host: Host): Step[] {
     });
     const [command, ...others] = cells;
     if (!command) return [];
-    const invocations = outcomesOf(cells, module).map(([text = NULL, interpreter, directory, environment]) => {
+    const invocations = outcomesOf(cells, resource).map(([text = NULL, interpreter, directory, environment]) => {
       const chosen = wordsOf(interpreter);
       return {
         argv: [...(chosen.length > 0 ? chosen : defaultShell), textOf(text)],

@@ -37,12 +37,27 @@ export interface PluginDetails {
   readonly newest: readonly [number, number] | undefined;
 }
 
-/** Each way that the cells' values may turn out together. An absent cell is null. */
-export function outcomesOf(cells: readonly (Cell | undefined)[], module: ModuleInstance): (readonly Value[])[] {
-  const together = list(cells.map((cell) => cell?.value ?? NULL));
-  module.evaluation.noteSecrets(together);
-  return variants(together).map((variant) => (variant.kind === "list" ? variant.items : []));
+const turnsOff = (value: Value): boolean =>
+  (value.kind === "number" && value.value === 0) ||
+  (value.kind === "list" && value.items.length === 0) ||
+  (value.kind === "object" && value.entries.size === 0);
+
+/** Each way that the cells' values may turn out together, in which their block exists. An absent cell is null. */
+export function outcomesOf(
+  cells: readonly (Cell | undefined)[],
+  { switches, evaluation }: Holder,
+): (readonly Value[])[] {
+  const values = cells.map((cell) => cell?.value ?? NULL);
+  evaluation.noteSecrets(list(values));
+  const undecided = switches.map(({ value }) => value).filter(({ kind }) => kind === "choice");
+  const all = variants(list([...values, ...undecided])).map((variant) =>
+    variant.kind === "list" ? variant.items : [],
+  );
+  const existing = all.filter((items) => !items.slice(values.length).some(turnsOff));
+  return existing.length > 0 ? existing : all;
 }
+
+type Holder = Pick<ModuleInstance, "switches" | "evaluation">;
 
 export function textOf(value: Value): Text {
   try {

@@ -75,8 +75,12 @@ type Attempt = (alsoCured: readonly Occurrence[]) => Outcome;
 function swallowedFault(outcome: Outcome, attempt: Attempt): Verdict | undefined {
   const suspects = firstOfEach(occurrencesOf(outcome)).slice(-MAX_SUSPECTS);
   if (!failsUnexplained(outcome) || suspects.length === 0 || failsUnexplained(attempt(suspects))) return undefined;
-  const needed = suspects.find((suspect) => failsUnexplained(attempt(suspects.filter((other) => other !== suspect))));
-  const occurrence = needed ?? suspects.find((suspect) => !failsUnexplained(attempt([suspect])));
+  for (const occurrence of suspects) {
+    const alone = attempt(suspects.filter((other) => other !== occurrence));
+    if (failsUnexplained(alone)) return { occurrence, impact: givingUp(alone) };
+  }
+  // Any one of several would do, as with curl or wget.
+  const occurrence = suspects.find((suspect) => !failsUnexplained(attempt([suspect])));
   return occurrence && { occurrence, impact: givingUp(outcome) };
 }
 

@@ -18,6 +18,8 @@ export interface Finding {
   readonly message: string;
   readonly consequence: string;
   readonly help: string;
+  /** For a fault in a called module, the inputs that change the step or turn it off. */
+  readonly levers: string;
   readonly trail: readonly Hop[];
 }
 
@@ -56,7 +58,8 @@ export function findingsOf({ step, addresses, diagnoses }: Surveyed, { host, dis
       host: host.name,
       message: fault.message,
       consequence: condition + consequenceOf(verdict, step),
-      help: fault.help + leversOf(step, route),
+      help: fault.help,
+      levers: leversOf(step, route),
       trail,
     };
   };

@@ -1,5 +1,5 @@
-import type { Span } from "../../hcl/source.ts";
-import { type Cell, contains, readersFrom, routeFrom } from "../../project/cell.ts";
+import { positionOf, type Span } from "../../hcl/source.ts";
+import { type Cell, contains, routeFrom } from "../../project/cell.ts";
 import type { ModuleInstance } from "../../project/module-instance.ts";
 import type { Step } from "../../project/steps/step.ts";
 import type { Place } from "../../shell/events.ts";
@@ -16,6 +16,9 @@ export interface Provenance {
   readonly trail: readonly Hop[];
   readonly route: readonly Cell[];
 }
+
+const onOneLine = (a: Span, b: Span | undefined): boolean =>
+  a.source === b?.source && positionOf(a.source, a.start).line === positionOf(b.source, b.start).line;
 
 /** How a place in a script came to run: through which values, and then through which calls. */
 export function provenanceOf({ span, callers, definition }: Place, step: Step): Provenance {
@@ -38,7 +41,8 @@ export function provenanceOf({ span, callers, definition }: Place, step: Step): 
   hops.push(
     ...inScripts.map((call, index) => ({ label: index === inScripts.length - 1 ? "script line" : "call", span: call })),
   );
-  return { site, route, trail: hops.length === 1 && hops[0]?.span === site ? [] : hops };
+  const trail = hops.filter((hop, index) => !onOneLine(hop.span, hops[index - 1]?.span));
+  return { site, route, trail: trail.length === 1 && onOneLine(site, trail[0]?.span) ? [] : trail };
 }
 
 /** The module whose inputs the user sets: the outermost one that is installed, or else the one that the root calls. */
@@ -50,23 +54,36 @@ function boundaryOf(module: ModuleInstance): ModuleInstance | undefined {
 
 const MAX_INPUTS = 6;
 
+/** Those that a count or for_each reads most directly. Further ones mostly shape its items. */
+function nearestInputs(start: Cell, isInput: (cell: Cell) => boolean): Cell[] {
+  const seen = new Set<Cell>();
+  for (let level = [start]; level.length > 0; ) {
+    if (level.some(isInput)) return level.filter(isInput);
+    level = level.flatMap((cell) => [...cell.reads]).filter((cell) => !seen.has(cell) && seen.add(cell));
+  }
+  return [];
+}
+
 /** For a fault inside a called module: the inputs that change the step or turn it off. */
 export function leversOf(step: Step, route: readonly Cell[]): string {
   const boundary = boundaryOf(step.module);
   if (!boundary) return "";
+  const isInput = ({ input }: Cell): boolean => input?.moduleAddress === boundary.address;
   const inputs = (cells: Iterable<Cell>): string[] =>
-    [...cells]
-      .filter(({ input }) => input?.moduleAddress === boundary.address)
+    [...new Set(cells)]
+      .filter(isInput)
       .slice(0, MAX_INPUTS)
       .map(
         ({ input, value }) =>
           `${input?.name}${value.kind === "bool" && !value.sensitive ? ` (now ${value.value})` : ""}`,
       );
   const changing = inputs(route);
-  const switching = inputs(readersFrom(step.switches).keys());
+  const switching = inputs(step.switches.flatMap((cell) => nearestInputs(cell, isInput)));
   const name = boundary.address.replace(/\[.*?\]/g, "");
   return [
-    changing.length > 0 ? ` To change it from outside, set ${changing.join(" or ")} on ${name}.` : "",
-    switching.length > 0 ? ` To turn the step off, change ${switching.join(" or ")} on ${name}.` : "",
-  ].join("");
+    changing.length > 0 ? `To change it from outside, set ${changing.join(" or ")} on ${name}.` : "",
+    switching.length > 0 ? `To turn the step off, change ${switching.join(" or ")} on ${name}.` : "",
+  ]
+    .join(" ")
+    .trim();
 }

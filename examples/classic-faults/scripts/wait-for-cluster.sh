@@ -1,0 +1,4 @@
+#!/bin/bash
+set -e
+status=$(gcloud container clusters describe "$1" --format='value(status)')
+[ "$status" = RUNNING ]
