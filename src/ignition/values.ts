@@ -1,0 +1,82 @@
+// Rules for single values. Each gives what is wrong, or nothing.
+import { posix } from "node:path";
+import { keyAlgorithms, parsePublicKey } from "../ssh/public-key.ts";
+
+export type Verdict = string | { readonly warning: string } | undefined;
+/** `spec` is the version as a number, such as 3.3. */
+export type Rule<T> = (value: T, spec: number) => Verdict;
+
+export const absolutePath: Rule<string> = (path, spec) => {
+  if (!path.startsWith("/")) return "must be an absolute path";
+  const isClean = path === "/" || (posix.normalize(path) === path && !path.endsWith("/"));
+  return isClean || spec < 3 ? undefined : "must have no doubled or closing slash, and no . or .. in it";
+};
+
+/** Usual modes in octal digits, none of which is a sensible mode in decimal. */
+const octalHabits = [400, 440, 444, 500, 550, 555, 600, 640, 644, 660, 664, 666, 700, 744, 750, 755, 770, 775, 777];
+
+export const mode: Rule<number> = (value, spec) => {
+  if (value < 0 || value > 0o7777) return "must be from 0 to 4095, in decimal: 420 is 0644";
+  if (octalHabits.includes(value)) {
+    const meant = Number.parseInt(String(value), 8);
+    return { warning: `is decimal, so ${value} means 0${value.toString(8)}. For 0${value}, write ${meant}` };
+  }
+  if (value > 0o777 && spec >= 3 && spec < 3.6) {
+    return { warning: "has a setuid, setgid or sticky bit, which Ignition drops before spec 3.6.0" };
+  }
+  return undefined;
+};
+
+export function oneOf(...choices: string[]): Rule<string> {
+  return (value) => (choices.includes(value) ? undefined : `must be one of ${choices.join(", ")}`);
+}
+
+export function endingIn(...endings: string[]): Rule<string> {
+  return (name) => (endings.includes(posix.extname(name)) ? undefined : `must end in ${endings.join(", ")}`);
+}
+
+const schemesSince = { http: 2, https: 2, tftp: 2, s3: 2, data: 2, gs: 3.2, arn: 3.4 };
+
+export const source: Rule<string> = (url, spec) => {
+  const schemes = Object.entries(schemesSince).flatMap(([scheme, since]) => (spec >= since ? [scheme] : []));
+  const scheme = /^([a-z\d]+):/i.exec(url)?.[1]?.toLowerCase() ?? "";
+  if (spec < 3 && scheme === "oem") return undefined;
+  if (!schemes.includes(scheme)) return `must be a URL that starts with one of ${schemes.join(":, ")}:`;
+  if (scheme !== "data") return undefined;
+  const comma = url.indexOf(",");
+  if (comma < 0) return "is a data URL with no comma before its data";
+  const data = url.slice(comma + 1);
+  if (url.slice(0, comma).endsWith(";base64")) {
+    return data.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(data) ? undefined : "is a data URL with broken base64";
+  }
+  const isEscaped = !/[^\w;/?:@&=+$,.!~*'()%-]|%(?![\da-f]{2})/i.test(data);
+  return isEscaped ? undefined : "is a data URL with characters that must be percent-encoded, such as a space";
+};
+
+export const hash: Rule<string> = (value, spec) => {
+  const allowsSha256 = spec >= 3.1;
+  if (/^sha512-[\da-f]{128}$/i.test(value) || (allowsSha256 && /^sha256-[\da-f]{64}$/i.test(value))) return undefined;
+  return `must be sha512- and 128 hex digits${allowsSha256 ? ", or sha256- and 64" : ""}`;
+};
+
+export const guid: Rule<string> = (value) =>
+  /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value) ? undefined : "must be a GUID";
+
+export const partitionLabel: Rule<string> = (label) =>
+  label.length > 36 || label.includes(":") ? "must have at most 36 characters, and no colon" : undefined;
+
+/** Ignition writes any text to authorized_keys, so a slip shows only when nobody can log in. */
+export function authorizedKeyProblem(text: string): string | undefined {
+  if (text.includes("PRIVATE KEY")) return "is a private key: give the public one, from the .pub file";
+  const lines = text.split("\n").filter((line) => !/^\s*(#|$)/.test(line));
+  if (lines.length > 0 && lines.every(holdsKey)) return undefined;
+  return "is a placeholder or a key that was cut short: give a whole public key line, as in ~/.ssh/id_ed25519.pub";
+}
+
+function holdsKey(line: string): boolean {
+  const [, type, data = ""] = /(?:^|\s)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA[A-Za-z\d+/]+={0,2})(?:\s|$)/.exec(line) ?? [];
+  if (type === undefined) return false;
+  if (Object.hasOwn(keyAlgorithms, type)) return parsePublicKey(line) !== undefined;
+  // A certificate or a hardware key, which slipway cannot log in with but others can.
+  return Buffer.from(data, "base64").toString("latin1", 4).startsWith(`${type}\0`);
+}

@@ -1,0 +1,2 @@
+# For ignition-validate, which only reads a config.
+debian_packages ignition
