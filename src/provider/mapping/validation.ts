@@ -45,8 +45,12 @@ function certainProblems(schema: InputSchema, fields: readonly Field[], input: V
     const value = path.reduce(stepInto, input);
     return value === unknown || (isValues(value) && Object.values(value).includes(unknown));
   };
+  // What is wrong whatever stands there, such as a map's key, is in both lists.
+  const persisting = new Set(withStandIns.map((problem) => JSON.stringify(problem)));
   return [
-    ...problems.filter(({ path }) => path.reduce(stepInto, input) !== unknown),
+    ...problems.filter(
+      (problem) => problem.path.reduce(stepInto, input) !== unknown || persisting.has(JSON.stringify(problem)),
+    ),
     ...withStandIns.filter(({ path }) => !touchesUnknown(path) && !touchesUnknown(path.slice(0, -1))),
   ];
 }

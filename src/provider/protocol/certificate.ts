@@ -1,25 +1,27 @@
 import { generateKeyPairSync, sign, X509Certificate } from "node:crypto";
-import {
-  Set as AsnSet,
-  BitString,
-  Constructed,
-  fromBER,
-  GeneralizedTime,
-  Integer,
-  ObjectIdentifier,
-  OctetString,
-  Primitive,
-  Sequence,
-  Utf8String,
-} from "asn1js";
 
 export interface ServerIdentity {
   readonly certificate: X509Certificate;
   readonly privateKeyPem: string | Buffer;
 }
 
-const oid = { ecdsaWithSha256: "1.2.840.10045.4.3.2", commonName: "2.5.4.3", subjectAltName: "2.5.29.17" };
-const contextSpecific = 3;
+const tag = {
+  integer: 0x02,
+  bitString: 0x03,
+  octetString: 0x04,
+  identifier: 0x06,
+  text: 0x0c,
+  time: 0x18,
+  sequence: 0x30,
+  set: 0x31,
+  dnsName: 0x82,
+  version: 0xa0,
+  extensions: 0xa3,
+};
+
+const ecdsaWithSha256 = der(tag.identifier, Buffer.from("2a8648ce3d040302", "hex")); // 1.2.840.10045.4.3.2
+const commonName = der(tag.identifier, Buffer.from("550403", "hex")); // 2.5.4.3
+const subjectAltName = der(tag.identifier, Buffer.from("551d11", "hex")); // 2.5.29.17
 
 /**
  * A self-signed certificate (RFC 5280, section 4.1) for the name that the engine expects. The engine trusts exactly
@@ -27,45 +29,35 @@ const contextSpecific = 3;
  */
 export function newServerIdentity(): ServerIdentity {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const algorithm = sequence(identifier(oid.ecdsaWithSha256));
-  const commonName = sequence(identifier(oid.commonName), new Utf8String({ value: "localhost" }));
-  const name = sequence(new AsnSet({ value: [commonName] }));
-  const dnsName = new Primitive({
-    idBlock: { tagClass: contextSpecific, tagNumber: 2 },
-    valueHex: Buffer.from("localhost"),
-  });
-  const altNames = sequence(identifier(oid.subjectAltName), new OctetString({ valueHex: sequence(dnsName).toBER() }));
+  const host = Buffer.from("localhost");
+  const algorithm = sequence(ecdsaWithSha256);
+  const name = sequence(der(tag.set, sequence(commonName, der(tag.text, host))));
+  const altNames = sequence(subjectAltName, der(tag.octetString, sequence(der(tag.dnsName, host))));
   const contents = sequence(
-    tagged(0, new Integer({ value: 2 })), // X.509 version 3
-    new Integer({ value: 1 }), // serial number
+    der(tag.version, der(tag.integer, Buffer.of(2))), // X.509 version 3
+    der(tag.integer, Buffer.of(1)), // serial number
     algorithm,
     name, // issuer
-    sequence(time("19700101000000Z"), time("99991231235959Z")),
+    sequence(der(tag.time, Buffer.from("19700101000000Z")), der(tag.time, Buffer.from("99991231235959Z"))),
     name, // subject
-    fromBER(publicKey.export({ type: "spki", format: "der" })).result,
-    tagged(3, sequence(altNames)),
+    publicKey.export({ type: "spki", format: "der" }),
+    der(tag.extensions, sequence(altNames)),
   );
-  const signature = new BitString({ valueHex: sign("sha256", Buffer.from(contents.toBER()), privateKey) });
+  const signature = der(tag.bitString, Buffer.of(0), sign("sha256", contents, privateKey));
   return {
-    certificate: new X509Certificate(Buffer.from(sequence(contents, algorithm, signature).toBER())),
+    certificate: new X509Certificate(sequence(contents, algorithm, signature)),
     privateKeyPem: privateKey.export({ type: "pkcs8", format: "pem" }),
   };
 }
 
-type Element = Sequence["valueBlock"]["value"][number];
-
-function sequence(...value: Element[]): Sequence {
-  return new Sequence({ value });
+function sequence(...elements: Buffer[]): Buffer {
+  return der(tag.sequence, ...elements);
 }
 
-function tagged(tagNumber: number, element: Element): Constructed {
-  return new Constructed({ idBlock: { tagClass: contextSpecific, tagNumber }, value: [element] });
-}
-
-function identifier(value: string): ObjectIdentifier {
-  return new ObjectIdentifier({ value });
-}
-
-function time(value: string): GeneralizedTime {
-  return new GeneralizedTime({ value });
+/** One element of under 64 kB. An ASN.1 library would add a tenth to the provider's start-up. */
+function der(type: number, ...parts: Buffer[]): Buffer {
+  const body = Buffer.concat(parts);
+  const { length } = body;
+  const size = length < 0x80 ? [length] : length < 0x100 ? [0x81, length] : [0x82, length >> 8, length & 0xff];
+  return Buffer.concat([Buffer.of(type, ...size), body]);
 }

@@ -1,6 +1,8 @@
 // The life of a provider's process: the handshake, the calls, and the ways in which it ends.
+import { X509Certificate } from "node:crypto";
 import { createSecureServer } from "node:http2";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { TLSSocket } from "node:tls";
 import { newServerIdentity } from "./certificate.ts";
 import { answerCall, type Method } from "./grpc.ts";
 import { listen } from "./listen.ts";
@@ -35,14 +37,20 @@ export async function serve(provider: Provider): Promise<void> {
   const server = createSecureServer({
     key: privateKeyPem,
     cert: certificate.toString(),
-    // Only the engine that started us may call: we hold the user's credentials.
-    ca: engineCertificate,
+    // The client's certificate is compared below. To name any authority here, or leave `ca` out, makes Node parse all
+    // of its own, which takes longer than the rest of the start.
+    ca: [],
     requestCert: true,
-    rejectUnauthorized: true,
+    rejectUnauthorized: false,
     maxSessionMemory: 4096, // In MB. Past the default of 10, a large value in one answer gets other calls refused.
   });
-  server.on("stream", (stream, headers) => {
-    calls.start((cancel) => answerCall(stream, methods.get(headers[":path"]), cancel));
+  server.on("session", (session) => {
+    // Only the engine that started us may call: we hold the user's credentials.
+    const caller = (session.socket as TLSSocket).getPeerX509Certificate();
+    if (!caller?.raw.equals(engineCertificate.raw)) return session.destroy();
+    session.on("stream", (stream, headers) => {
+      calls.start((cancel) => answerCall(stream, methods.get(headers[":path"]), cancel));
+    });
   });
 
   // Ctrl-C reaches the whole process group. The engine then calls StopProvider, and still needs our answers.
@@ -54,9 +62,9 @@ export async function serve(provider: Provider): Promise<void> {
   process.stdout.write(`1|6|${address}|grpc|${certificate.raw.toString("base64").replace(/=+$/, "")}\n`);
 }
 
-function certificateOfEngine(): string {
+function certificateOfEngine(): X509Certificate {
   const { TF_PLUGIN_MAGIC_COOKIE: cookie, PLUGIN_CLIENT_CERT: certificate } = process.env;
-  if (cookie === magicCookie && certificate) return certificate;
+  if (cookie === magicCookie && certificate) return new X509Certificate(certificate);
   // The engine shows what a provider prints in place of the handshake.
   console.log(
     cookie === magicCookie

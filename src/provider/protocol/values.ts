@@ -33,7 +33,8 @@ export function mapValues<From, To>(
 
 /** Reads a whole configuration, plan or state. It is null where the resource does not exist. */
 export function decodeValues(bytes: Uint8Array, attributes: Attributes): Values | null {
-  const value = fromWire(decode(bytes), { kind: "object", attributes });
+  // Left to decode strings itself, the library drops the byte order mark from the start of a long one.
+  const value = fromWire(decode(bytes, { rawStrings: true }), { kind: "object", attributes });
   return isValues(value) ? value : null;
 }
 
@@ -48,11 +49,11 @@ function fromWire(wire: unknown, type: Type): Value {
   if (wire instanceof ExtData) return unknown;
   switch (type.kind) {
     case "string":
-      return String(wire);
+      return textOf(wire);
     case "bool":
       return Boolean(wire);
     case "number":
-      return Number(wire); // One that no float holds exactly, such as 0.1, comes as text.
+      return Number(textOf(wire)); // One that no float holds exactly, such as 0.1, comes as text.
     case "list":
       return Object.values(wire).map((item) => fromWire(item, type.element));
     case "map":
@@ -60,6 +61,10 @@ function fromWire(wire: unknown, type: Type): Value {
     case "object":
       return mapValues(type.attributes, (attribute, name) => fromWire(Reflect.get(wire, name), attribute.type));
   }
+}
+
+function textOf(wire: unknown): string {
+  return wire instanceof Uint8Array ? Buffer.from(wire).toString() : String(wire);
 }
 
 const unknownOnWire = new ExtData(0, new Uint8Array(1));

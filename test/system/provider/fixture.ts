@@ -1,23 +1,16 @@
 // What the tests of slipway's own provider start from: a project that has it installed, and real servers.
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, onTestFinished } from "vitest";
-import { bundle } from "../../../scripts/build/provider.ts";
+import { onTestFinished } from "vitest";
 import { type ServerOptions, startServer, type TestServer } from "../ssh/servers.ts";
-import { installBundle, Project } from "./project.ts";
-
-const buildDir = mkdtempSync(join(tmpdir(), "slipway-provider-"));
-beforeAll(() => bundle(join(buildDir, "provider.cjs")).then(() => {}));
-afterAll(() => rmSync(buildDir, { recursive: true }));
+import { Project } from "./project.ts";
 
 export const patiently = { timeout: 60_000 };
 
 export async function newProject(engine: string) {
   const project = new Project(engine);
   onTestFinished(() => project.remove());
-  installBundle(project.home, "slipway", join(buildDir, "provider.cjs"));
-  await project.run(["init"]);
+  await project.init();
   return project;
 }
 

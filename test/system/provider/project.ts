@@ -3,6 +3,8 @@ import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { bundle } from "../../../scripts/build/provider.ts";
+import { installProvider } from "../../../src/provider/install/install.ts";
 
 export interface Result {
   status: number | null;
@@ -11,13 +13,18 @@ export interface Result {
   stdout: string;
 }
 
-/** Makes `bundle` the provider `terraform.local/slipway/NAME` for whoever has this home folder. */
-export function installBundle(home: string, name: string, bundle: string) {
-  const platform = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
-  const dir = join(home, ".terraform.d/plugins/terraform.local/slipway", name, "0.1.0", platform);
-  mkdirSync(dir, { recursive: true });
-  const launcher = `#!/bin/sh\nexec '${process.execPath}' '${bundle}'\n`;
-  writeFileSync(join(dir, `terraform-provider-${name}`), launcher, { mode: 0o755 });
+let built: Promise<Buffer> | undefined;
+
+/** The provider as the build makes it, from today's source and without touching dist/. */
+function providerBundle() {
+  built ??= (async () => {
+    const dir = mkdtempSync(join(tmpdir(), "slipway-provider-"));
+    await bundle(join(dir, "provider.cjs"));
+    const bytes = readFileSync(join(dir, "provider.cjs"));
+    rmSync(dir, { recursive: true });
+    return bytes;
+  })();
+  return built;
 }
 
 export class Project {
@@ -35,6 +42,12 @@ export class Project {
     this.env = { PATH: bin, HOME: this.home, CHECKPOINT_DISABLE: "1", TF_CLI_ARGS: "-no-color", TF_INPUT: "0" };
     const source = `${provider} = { source = "terraform.local/slipway/${provider}" }`;
     this.write(`terraform {\n  required_providers {\n    ${source}\n  }\n}\n`, "versions.tf");
+  }
+
+  /** Installs slipway's provider into this home, and runs `init`. */
+  async init() {
+    installProvider({ env: this.env, cwd: this.dir, bundle: await providerBundle() });
+    await this.run(["init"]);
   }
 
   write(text: string, name = "main.tf") {

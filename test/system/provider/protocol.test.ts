@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { engines } from "../tools.ts";
-import { installBundle, Project } from "./project.ts";
+import { Project } from "./project.ts";
 
 const buildDir = mkdtempSync(join(tmpdir(), "slipway-toy-"));
 const bundle = join(buildDir, "toy.cjs");
@@ -16,11 +16,20 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(buildDir, { recursive: true }));
 
+function installToy(home: string) {
+  const platform = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
+  const dir = join(home, ".terraform.d/plugins/terraform.local/slipway/toy/0.1.0", platform);
+  mkdirSync(dir, { recursive: true });
+  writeFileSync(join(dir, "terraform-provider-toy"), `#!/bin/sh\nexec '${process.execPath}' '${bundle}'\n`, {
+    mode: 0o755,
+  });
+}
+
 describe.each(Object.entries(engines))("the protocol layer under %s", (_, engine) => {
   async function toyProject(config: string) {
     const project = new Project(engine, "toy");
     onTestFinished(() => project.remove());
-    installBundle(project.home, "toy", bundle);
+    installToy(project.home);
     project.write(config);
     await project.run(["init"]);
     return project;

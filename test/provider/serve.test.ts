@@ -1,0 +1,78 @@
+// The built provider as a process, with the test in the engine's place.
+import { spawn, spawnSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { connect } from "node:http2";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { connect as connectTls } from "node:tls";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { bundle } from "../../scripts/build/provider.ts";
+import { newServerIdentity, type ServerIdentity } from "../../src/provider/protocol/certificate.ts";
+
+const dir = mkdtempSync(join(tmpdir(), "slipway-serve-"));
+const file = join(dir, "provider.cjs");
+const cookie = { TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2" };
+const engine = newServerIdentity();
+
+beforeAll(async () => void (await bundle(file)));
+afterAll(() => rmSync(dir, { recursive: true }));
+
+async function startProvider(env = {}) {
+  const child = spawn(process.execPath, [file], {
+    env: { ...cookie, PLUGIN_CLIENT_CERT: engine.certificate.toString(), ...env },
+  });
+  onTestFinished(() => void child.kill());
+  const [line] = await once(child.stdout, "data");
+  const [core, version, network, address, protocol, certificate] = String(line).trim().split("|");
+  expect([core, version, protocol]).toEqual(["1", "6", "grpc"]);
+  const target = network === "unix" ? { path: address } : { host: "127.0.0.1", port: Number(address.split(":")[1]) };
+  const ca = new X509Certificate(Buffer.from(certificate, "base64")).toString();
+
+  /** The answer's bytes, or nothing if the provider hung up. */
+  async function call(path: string, caller?: ServerIdentity) {
+    const identity = caller && { cert: caller.certificate.toString(), key: caller.privateKeyPem };
+    const createConnection = () =>
+      connectTls({ ...target, ...identity, ca, servername: "localhost", ALPNProtocols: ["h2"] });
+    const session = connect("https://localhost", { createConnection }).on("error", () => {});
+    const stream = session.request({ ":method": "POST", ":path": path }).end(Buffer.alloc(5));
+    const chunks = await stream.toArray().catch(() => []);
+    session.destroy();
+    return Buffer.concat(chunks).toString();
+  }
+  return { child, network, call };
+}
+
+const getSchema = "/tfplugin6.Provider/GetProviderSchema";
+
+test("it answers only the holder of the certificate that it was started with", async () => {
+  const { call } = await startProvider();
+  expect(await call(getSchema)).toBe("");
+  expect(await call(getSchema, newServerIdentity())).toBe("");
+  expect(await call(getSchema, engine)).toContain("slipway_run");
+});
+
+test.each([join(dir, "x".repeat(110)), join(dir, "absent")])(
+  "with TMPDIR at %s it serves on loopback",
+  async (TMPDIR) => {
+    const { network, call } = await startProvider({ TMPDIR });
+    expect(network).toBe("tcp");
+    expect(await call(getSchema, engine)).toContain("slipway_run");
+  },
+);
+
+test("it ends when asked to shut down", async () => {
+  const { child, call } = await startProvider();
+  const exit = once(child, "exit");
+  await call("/plugin.GRPCController/Shutdown", engine);
+  expect(await exit).toEqual([0, null]);
+});
+
+test.each([
+  [{}, "They start it themselves"],
+  [cookie, "Unset TF_DISABLE_PLUGIN_TLS"],
+])("started with %j, it says why it will not serve", (env, reason) => {
+  const { status, stdout } = spawnSync(process.execPath, [file], { env, encoding: "utf8" });
+  expect([status, stdout]).toEqual([1, expect.stringContaining(reason)]);
+});
