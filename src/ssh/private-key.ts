@@ -1,6 +1,7 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import ssh2, { type ParsedKey } from "ssh2";
 import { OperationError } from "../support/errors.ts";
+import { whatElse } from "./key-text.ts";
 
 /**
  * Reads a key in OpenSSH's format, PEM or PKCS#8. `name` says where it came from: `the key file /x`.
@@ -31,25 +32,6 @@ export function parsePrivateKey(saved: string, passphrase: string | undefined, n
         "is encrypted, and no passphrase was given",
         "Give its passphrase, or add it to an agent and name no key.",
       );
-}
-
-/** What was given in place of a private key, and what to do about it. */
-function whatElse(text: string): [problem: string, next: string] {
-  if (text === "") return ["is empty", "Give the private key, or name no key to use the agent and ~/.ssh."];
-  if (/^(ssh-|ecdsa-|sk-)\S+ AAAA|BEGIN [A-Z2 ]*PUBLIC KEY/.test(text)) {
-    return ["is a public key, not a private key", "Give the private half: usually the same file name without .pub."];
-  }
-  if (text.startsWith("PuTTY-User-Key-File")) {
-    return ["is in PuTTY's format", "Export it from PuTTYgen as an OpenSSH key."];
-  }
-  if (text.includes("PRIVATE KEY-----"))
-    return ["has lost its line breaks", "Pass the key with its lines as they were."];
-  if (text.includes("\0"))
-    return ["is binary or UTF-16, not a key as text", "Save it as UTF-8, in OpenSSH's format or PEM."];
-  if (/^(~|\.{0,2}[/\\]|[A-Za-z]:[/\\]).*$|^.*(\.pem|\.key|id_\w+)$/.test(text)) {
-    return ["is a path, not the contents of a key", "Give a path as the private key file instead."];
-  }
-  return ["is not a private key", "Give a key in OpenSSH's format, PEM or PKCS#8."];
 }
 
 /** Node reads every PEM form. ssh2 reads few, so it gets the key in one of those. */
