@@ -1,9 +1,11 @@
 // How long after readiness a wait returns, beside the usual shell loop: npx tsx bench/wait/latency.ts [SECONDS] [KIND...]
 // SECONDS is added to each wait. Needs `npm run build`, `bash test/system/setup.sh`, curl and root.
+// A closed port may be taken by another program meanwhile, so run it on a quiet machine.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer as createHttpsServer } from "node:https";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, startProxy, startServer } from "../../test/system/ssh/servers.ts";
 import { startCluster } from "../../test/system/wait/cluster.ts";
@@ -53,8 +55,13 @@ async function race(lines: string[], upstream: number, hangs: boolean, readyAfte
   const secrets = { CA: cluster.authority.caFile, KEY: sshd.keyFile, SLIPWAY_TOKEN: cluster.admin.token };
   const env = { PATH: process.env.PATH, HOME: sshd.dir, PORT: `${port}`, ...secrets };
   const exits = lines.map(async (line) => {
-    const [status] = await once(spawn("bash", ["-c", line], { env, stdio: "ignore" }), "exit");
-    if (status !== 0 || readyAt === undefined) throw new Error(`ended early or with status ${status}: ${line}`);
+    const child = spawn("setpriv", ["--pdeathsig", "KILL", "bash", "-c", line], {
+      env,
+      stdio: ["ignore", "ignore", "pipe"],
+    });
+    const [[status], said] = await Promise.all([once(child, "exit"), text(child.stderr)]);
+    if (status !== 0 || readyAt === undefined)
+      throw new Error(`ended early or with status ${status}: ${line}\n${said}`);
     return performance.now() - readyAt;
   });
   await sleep(readyAfter);

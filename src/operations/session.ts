@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type * as z from "zod";
 import type { Pool } from "../ssh/pool.ts";
 import { type Failure, OperationError, Stopped, stoppedAt } from "../support/errors.ts";
-import type { CallOptions, SessionOptions } from "./calls.ts";
+import type { CallOptions, Listener, SessionOptions } from "./calls.ts";
 import { type Context, type InputSchema, milliseconds, type Operation, type ResourceContext } from "./define.ts";
 import { parseInput } from "./input.ts";
 
@@ -52,14 +52,28 @@ export class Session {
     const abandoned = new Promise<never>((_, reject) => {
       signal.addEventListener("abort", () => timers.push(setTimeout(reject, grace, signal.reason)));
     });
+    // Events are sent from timers and streams, where a listener's exception would end the process.
+    const listenerErrors: unknown[] = [];
+    const listenerFailed = (error: unknown): void => {
+      listenerErrors.push(error);
+      interrupt();
+    };
+    const emit: Listener = (event) => {
+      try {
+        const result = onEvent?.(event);
+        return result instanceof Promise ? result.catch(listenerFailed) : undefined;
+      } catch (error) {
+        return listenerFailed(error);
+      }
+    };
     cancel?.addEventListener("abort", interrupt);
     try {
       if (cancel?.aborted) interrupt();
       signal.throwIfAborted();
       const { env = process.env, cwd = process.cwd(), hostKeys = "known_hosts" } = this.#options;
-      const emit = onEvent ?? (() => {});
       return await Promise.race([work({ signal, emit, env, cwd, hostKeys, prior, ssh: () => this.#ssh() }), abandoned]);
     } catch (error) {
+      if (listenerErrors.length > 0) throw listenerErrors[0];
       if (!signal.aborted || error instanceof OperationError) throw error;
       throw stoppedAt(signal, { ...unfinished, cause: error });
     } finally {

@@ -2,29 +2,26 @@ import { stripVTControlCharacters } from "node:util";
 import { formatDuration } from "./duration.ts";
 
 /** Where an operation failed, from this machine outwards. */
-export const layers = [
-  "input",
-  "local file",
-  "credentials",
-  "DNS",
-  "TCP",
-  "proxy",
-  "TLS",
-  "SSH handshake",
-  "host key",
-  "login",
-  "connection",
-  "upload",
-  "command",
-  "reboot",
-  "HTTP",
-  "API",
-  "nodes",
-  "workload",
-  "operation",
-] as const;
-
-export type Layer = (typeof layers)[number];
+export type Layer =
+  | "input"
+  | "local file"
+  | "credentials"
+  | "DNS"
+  | "TCP"
+  | "proxy"
+  | "TLS"
+  | "SSH handshake"
+  | "host key"
+  | "login"
+  | "connection"
+  | "upload"
+  | "command"
+  | "reboot"
+  | "HTTP"
+  | "API"
+  | "nodes"
+  | "workload"
+  | "operation";
 
 export interface Failure {
   readonly layer: Layer;

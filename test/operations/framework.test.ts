@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import * as z from "zod";
@@ -87,4 +88,15 @@ test("a call that is already cancelled does not start", async () => {
   const outcome = new Session().execute(toy(run), {}, { signal: AbortSignal.abort() });
   await expect(outcome).rejects.toMatchObject({ stopped: { timedOut: false } });
   expect(run).not.toHaveBeenCalled();
+});
+
+test("a listener that throws cancels the operation, and its exception comes back", async () => {
+  const bug = new Error("a bug");
+  const patient = toy((_, { emit, signal }) => {
+    setTimeout(() => emit({ type: "status", message: "working" }));
+    return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  });
+  for (const onEvent of [vi.fn().mockRejectedValue(bug), () => assert.fail(bug)]) {
+    await expect(new Session().execute(patient, { timeout: "1m" }, { onEvent })).rejects.toBe(bug);
+  }
 });

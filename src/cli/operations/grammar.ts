@@ -68,7 +68,7 @@ function valueName({ cli, type, name }: Field): string {
 export const withForm = (grammar: Grammar, ...forms: Parameter["form"][]): Parameter[] =>
   grammar.parameters.filter(({ form }) => forms.includes(form));
 
-export const isRepeatable = ({ type }: Field): boolean => type.kind === "list" || type.kind === "map";
+const isRepeatable = ({ type }: Field): boolean => type.kind === "list" || type.kind === "map";
 
 export function flagsOf(grammar: Grammar): Flags {
   const flags: Flags = {};
