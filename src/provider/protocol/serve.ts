@@ -14,8 +14,8 @@ const magicCookie = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9
 /** How long calls that were told to stop may take to tidy up, when the process is to end. */
 const exitGraceMs = 10_000;
 
-/** Serves `provider` to the engine that started this process, until the engine lets it go. */
-export async function serve(provider: Provider): Promise<void> {
+/** Serves `provider` to the engine that started this process, until the engine lets it go. `service` has the calls. */
+export async function serve(provider: Provider, service = providerService): Promise<void> {
   const engineCertificate = certificateOfEngine();
   const { certificate, privateKeyPem } = newServerIdentity();
   const calls = new Calls();
@@ -26,7 +26,7 @@ export async function serve(provider: Provider): Promise<void> {
   };
 
   const methods = new Map<string | undefined, Method>();
-  for (const [name, method] of Object.entries(providerService(provider, () => calls.stop()))) {
+  for (const [name, method] of Object.entries(service(provider, () => calls.stop()))) {
     methods.set(`/tfplugin6.Provider/${name}`, method);
   }
   methods.set("/plugin.GRPCController/Shutdown", async () => {
