@@ -51,6 +51,9 @@ export class Connection {
     const watchdog = setTimeout(() => this.#end(silent), longestSilence).unref();
     transport.on("data", () => watchdog.refresh());
     this.lost.addEventListener("abort", () => clearTimeout(watchdog));
+    // sshd holds its next packets until we acknowledge this one, which the kernel puts off for 40 ms unless there is
+    // something to send. Cancelling a forward that does not exist is the one harmless message that ssh2 offers.
+    client.once("hostkeys", () => this.usable && transport.writable && client.unforwardIn("127.0.0.1", 0));
     client.on("error", (error) => this.#end(`was lost (${error.message})`));
     client.on("end", () => this.#end("was lost")).on("close", () => this.#end("was lost"));
   }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Duplex } from "node:stream";
 import { type Failure, OperationError } from "../support/errors.ts";
 import { unlessAborted } from "./abort.ts";
 import { type Address, formatAddress } from "./address.ts";
@@ -23,6 +24,9 @@ export interface ConnectOptions extends Surroundings {
   /** Hears what the attempt now waits for. It fits `retry`. */
   readonly pending?: (failure: Failure) => void;
 }
+
+/** Says what an attempt now waits for, and for how many milliseconds it will. */
+type Stage = (failure: Failure, patience?: number) => void;
 
 /** An attempt to connect, which lasts while anyone waits for it. */
 interface Dial {
@@ -49,8 +53,8 @@ const refusalPauses = [1, 2, 4, 6, 8, 10];
 
 /** Milliseconds before a fresh try. The system's own tries at a silent port come ever further apart. */
 const tcpPatience = 5000;
-/** The same for the handshake, and for each key. */
-const serverPatience = 30_000;
+/** The same for every other stage. */
+const usualPatience = 30_000;
 
 /** One connection for each user and server, shared by all who ask. */
 export class Pool {
@@ -105,19 +109,20 @@ export class Pool {
     account: Account,
     id: string,
     options: ConnectOptions,
-    start: (signal: AbortSignal, pending: (failure: Failure) => void) => Promise<Connection>,
+    start: (signal: AbortSignal, pending: Stage) => Promise<Connection>,
   ): Promise<Connection> {
     let dial = account.dials.get(id);
     if (!dial || dial.controller.signal.aborted) {
       const controller = new AbortController();
       setMaxListeners(0, controller.signal);
       let timer: NodeJS.Timeout | undefined;
-      const pending = (failure: Failure): void => {
+      const pending: Stage = (failure, patience = usualPatience) => {
+        if (controller.signal.aborted) return;
         fresh.pending = failure;
         for (const waiter of fresh.waiting) waiter.pending?.(failure);
         clearTimeout(timer);
         const giveUp = (): void => controller.abort(new OperationError({ ...failure, transient: true }));
-        timer = setTimeout(giveUp, failure.layer === "TCP" ? tcpPatience : serverPatience);
+        timer = setTimeout(giveUp, patience);
       };
       const result = Promise.resolve()
         .then(() => start(controller.signal, pending))
@@ -145,12 +150,7 @@ export class Pool {
     const wait = (account.refusal?.until ?? 0) - performance.now();
     if (account.refusal && wait > 0) throw account.refusal.error.with({ retryAfter: wait });
     const address = { host: route.host, port: route.port };
-    rest.pending({
-      layer: "TCP",
-      seen: `${formatAddress(address)} did not answer${bastion ? " the bastion" : ""}`,
-      next: "Check the address, that the server is running, and that no firewall drops the port.",
-    });
-    const transport = await (bastion ? bastion.forward(address, rest.signal) : openSocket(address, rest.signal));
+    const transport = await openTransport(address, bastion, rest.signal, rest.pending);
     try {
       const login = await logIn(transport, { ...address, ...rest, user: route.user, offered: account.offered });
       const connection = new Connection({ ...login, address, transport, bastion });
@@ -175,7 +175,30 @@ interface DialPlan {
   readonly bastion: Connection | undefined;
   readonly expected: Expectation;
   readonly signal: AbortSignal;
-  readonly pending: (failure: Failure) => void;
+  readonly pending: Stage;
+}
+
+function openTransport(
+  address: Address,
+  bastion: Connection | undefined,
+  signal: AbortSignal,
+  pending: Stage,
+): Promise<Duplex> {
+  const silent: Failure = {
+    layer: "TCP",
+    seen: `${formatAddress(address)} did not answer${bastion ? " the bastion" : ""}`,
+    next: "Check the address, that the server is running, and that no firewall drops the port.",
+  };
+  if (bastion) {
+    pending(silent);
+    return bastion.forward(address, signal);
+  }
+  pending({
+    layer: "DNS",
+    seen: `the lookup of ${address.host} got no answer`,
+    next: "Check this machine's DNS servers.",
+  });
+  return openSocket(address, signal, () => pending(silent, tcpPatience));
 }
 
 function credentialsId({ privateKey, privateKeyFile, passphrase, agent }: Credentials): string {

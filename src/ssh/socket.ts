@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Socket } from "node:net";
+import { isIP, Socket } from "node:net";
 import { OperationError } from "../support/errors.ts";
 import { type Address, formatAddress } from "./address.ts";
 
@@ -14,8 +14,11 @@ class BatchingSocket extends Socket {
   }
 }
 
-export async function openSocket(address: Address, signal: AbortSignal): Promise<Socket> {
+/** `onResolved` is called once the address is known, and the connecting itself begins. */
+export async function openSocket(address: Address, signal: AbortSignal, onResolved: () => void): Promise<Socket> {
   const socket = new BatchingSocket().setNoDelay(true);
+  if (isIP(address.host)) onResolved();
+  else socket.once("lookup", onResolved);
   try {
     // The default gives each of a name's addresses 250 ms, too little across an ocean.
     socket.connect({ host: address.host, port: address.port, autoSelectFamilyAttemptTimeout: 1000 });
@@ -31,7 +34,13 @@ function unreachable(address: Address, cause: NodeJS.ErrnoException): OperationE
   const common = { transient: true, cause };
   if (cause.syscall === "getaddrinfo") {
     const seen = `${address.host} did not resolve (${cause.code})`;
-    return new OperationError({ ...common, layer: "DNS", seen, next: "Check the name and its DNS record." });
+    return new OperationError({
+      ...common,
+      layer: "DNS",
+      seen,
+      retryAfter: 1000,
+      next: "Check the name and its DNS record.",
+    });
   }
   const refused = cause.code === "ECONNREFUSED";
   return new OperationError({

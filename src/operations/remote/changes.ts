@@ -1,4 +1,5 @@
 // Compares what is wanted with what the server has.
+import { posix } from "node:path";
 import { OperationError } from "../../support/errors.ts";
 import { type Found, identifyRemote, inspect, isOwnedBy, noAccess } from "./inspect.ts";
 import type { RemoteShell } from "./shell.ts";
@@ -13,6 +14,8 @@ export interface Attributes {
 
 export interface Write extends Attributes {
   readonly entry: FileEntry | LinkEntry;
+  /** A folder above it, in which the server could unpack it from an archive. */
+  readonly archiveRoot?: string | undefined;
 }
 
 export interface Changes {
@@ -27,7 +30,7 @@ export async function findChanges(
   entries: readonly Entry[],
   signal: AbortSignal,
 ): Promise<Changes> {
-  const found = await inspect(
+  const { found, tar } = await inspect(
     shell,
     entries.map(({ path }) => path),
     signal,
@@ -40,19 +43,24 @@ export async function findChanges(
     signal,
   );
 
+  const archiveRoots = new Map<string, string>();
   const changes: Changes = { folders: [], writes: [], adjustments: [] };
   for (const { entry, there } of pairs) {
     const { path, owner } = entry;
+    const archiveRoot = archiveRoots.get(posix.dirname(path));
     if (entry.kind === "folder") {
+      // Some tars will not write through a link, so a linked folder is a root of its own.
+      if (tar) archiveRoots.set(path, (there.kind !== "folder link" && archiveRoot) || path);
       if (there.kind === "absent") changes.folders.push(entry);
     } else if (entry.kind === "link") {
       if (!same.has(path)) changes.writes.push({ entry, owner });
     } else if (there.kind !== "file") {
-      changes.writes.push({ entry, owner, mode: entry.mode ?? entry.defaultMode });
+      changes.writes.push({ entry, archiveRoot, owner, mode: entry.mode ?? entry.defaultMode });
     } else {
       const mode = entry.mode ?? there.mode;
       const newOwner = owner !== undefined && !isOwnedBy(there, owner);
-      if (!same.has(path)) changes.writes.push({ entry, owner, mode, formerOwner: `${there.uid}:${there.gid}` });
+      if (!same.has(path))
+        changes.writes.push({ entry, archiveRoot, owner, mode, formerOwner: `${there.uid}:${there.gid}` });
       else if (newOwner || mode !== there.mode)
         changes.adjustments.push({ path, mode, owner: newOwner ? owner : undefined });
     }

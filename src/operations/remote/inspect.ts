@@ -20,10 +20,12 @@ export type Found = RemoteFile | { readonly kind: "absent" | "hidden" | "folder"
 const otherKinds = { a: "absent", h: "hidden", d: "folder", l: "link", L: "folder link", s: "special" } as const;
 
 // Tests that are built into the shell sort the paths, and one `stat` serves each lot's files.
-const look = `look() {
+const look = `absent=none
+look() {
   kinds=
   for path do
     shift
+    case $path in "$absent"/*) kinds=\${kinds}a; continue ;; esac
     if [ -L "$path" ]; then
       if [ -d "$path" ]; then kind=L; else kind=l; fi
     elif [ -f "$path" ]; then
@@ -32,8 +34,9 @@ const look = `look() {
     elif [ -d "$path" ]; then kind=d
     elif [ -e "$path" ]; then kind=s
     else
-      while [ ! -e "$path/" ] && [ "\${path%/*}" != "$path" ]; do path=\${path%/*}; done
-      if [ -x "$path/" ]; then kind=a; else kind=h; fi
+      above=$path
+      while [ ! -e "$above/" ] && [ "\${above%/*}" != "$above" ]; do above=\${above%/*}; done
+      if [ -x "$above/" ]; then kind=a absent=$path; else kind=h; fi
     fi
     kinds=$kinds$kind
   done
@@ -42,10 +45,16 @@ const look = `look() {
 }
 `;
 
-export async function inspect(shell: RemoteShell, paths: readonly string[], signal: AbortSignal): Promise<Found[]> {
-  const { said, printed } = await shell.ask([look, ...quotedLots(paths).map((lot) => `look ${lot}\n`)], signal);
+/** `tar` is whether the server has that program. */
+export async function inspect(
+  shell: RemoteShell,
+  paths: readonly string[],
+  signal: AbortSignal,
+): Promise<{ found: Found[]; tar: boolean }> {
+  const script = [look, "command -v tar >/dev/null; say $?\n", ...quotedLots(paths).map((lot) => `look ${lot}\n`)];
+  const { said, printed } = await shell.ask(script, signal);
   const lines = printed.split("\n").values();
-  return [...said.join("")].map((letter): Found => {
+  const found = [...said.slice(1).join("")].map((letter): Found => {
     if (letter in otherKinds) return { kind: otherKinds[letter as keyof typeof otherKinds] };
     const [size, mode = "", uid = "", gid = "", user = "", group = ""] = (lines.next().value ?? "").split(":");
     return {
@@ -59,6 +68,7 @@ export async function inspect(shell: RemoteShell, paths: readonly string[], sign
       readable: letter === "f",
     };
   });
+  return { found, tar: said[0] === "0" };
 }
 
 /** The SHA-256 of each file, and the target of each link, by path. */

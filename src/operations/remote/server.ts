@@ -3,7 +3,7 @@ import type { Connection } from "../../ssh/connection.ts";
 import { fixedHostKeys, type HostKeyStore } from "../../ssh/host-keys.ts";
 import { KnownHosts } from "../../ssh/known-hosts.ts";
 import { localPath } from "../../ssh/local-paths.ts";
-import type { Route } from "../../ssh/pool.ts";
+import type { Pool, Route } from "../../ssh/pool.ts";
 import { fingerprint, parsePublicKey } from "../../ssh/public-key.ts";
 import { OperationError, Stopped } from "../../support/errors.ts";
 import { type Attempt, retry } from "../../support/retry.ts";
@@ -14,6 +14,20 @@ import { RemoteShell, type ShellOptions } from "./shell.ts";
 export type ServerContext = ResourceContext<Partial<HostKeyOutput>>;
 
 type Hop = Address & Pick<Ssh, "hostKey" | "serverId">;
+
+interface OpenOptions extends ShellOptions {
+  /** Milliseconds after which to give up on reaching the server, if that is before the operation's deadline. */
+  readonly patience?: number;
+}
+
+/** An operation's patience ran out. For as long again, those with no more of it give up at once. */
+interface Outage {
+  readonly error: unknown;
+  readonly patience: number;
+  readonly until: number;
+}
+
+const outagesByPool = new WeakMap<Pool, Map<string, Outage>>();
 
 /** The server of one operation: where its host key comes from, and how to reach it. */
 export class Server {
@@ -39,26 +53,8 @@ export class Server {
   }
 
   /** Tries to reach the server until it starts a shell, lends that to `work`, and closes it. */
-  async withShell<T>(
-    options: ShellOptions & { readonly patience?: number },
-    work: (shell: RemoteShell) => Promise<T>,
-  ): Promise<T & HostKeyOutput> {
-    const { signal, emit } = this.context;
-    const impatient = new AbortController();
-    const { patience } = options;
-    let timer: NodeJS.Timeout | undefined;
-    // Patience is for reaching the server, not for queueing behind other work on a live connection.
-    const open = async (attempt: Attempt): Promise<RemoteShell> => {
-      if (patience !== undefined) timer ??= setTimeout(() => impatient.abort(new Stopped(patience)), patience);
-      const connection = await this.connect(attempt);
-      clearTimeout(timer);
-      timer = undefined;
-      return RemoteShell.open(connection, options, attempt);
-    };
-    const shell = await retry(open, {
-      signal: AbortSignal.any([signal, impatient.signal]),
-      onFailure: (error) => emit({ type: "waiting", error }),
-    }).finally(() => clearTimeout(timer));
+  async withShell<T>(options: OpenOptions, work: (shell: RemoteShell) => Promise<T>): Promise<T & HostKeyOutput> {
+    const shell = await this.#openShell(options);
     const hostKeys = this.accept(shell.connection);
     try {
       const result = await work(shell);
@@ -80,6 +76,39 @@ export class Server {
     };
     this.#recorded = seen;
     return seen;
+  }
+
+  async #openShell({ patience, ...options }: OpenOptions): Promise<RemoteShell> {
+    const { signal, emit } = this.context;
+    const pool = await this.context.ssh();
+    const outages = outagesByPool.get(pool) ?? new Map<string, Outage>();
+    outagesByPool.set(pool, outages);
+    const id = JSON.stringify([this.ssh.user, formatAddress(this.ssh), this.ssh.serverId, this.ssh.bastion?.host]);
+    const outage = outages.get(id);
+    if (outage && patience !== undefined && patience <= outage.patience && performance.now() < outage.until)
+      throw outage.error;
+
+    const impatient = new AbortController();
+    let timer: NodeJS.Timeout | undefined;
+    // Patience is for reaching the server, not for queueing behind other work on a live connection.
+    const open = async (attempt: Attempt): Promise<RemoteShell> => {
+      if (patience !== undefined) timer ??= setTimeout(() => impatient.abort(new Stopped(patience)), patience);
+      const connection = await this.connect(attempt);
+      clearTimeout(timer);
+      timer = undefined;
+      outages.delete(id);
+      return RemoteShell.open(connection, options, attempt);
+    };
+    try {
+      const onFailure = (error: OperationError): unknown => emit({ type: "waiting", error });
+      return await retry(open, { signal: AbortSignal.any([signal, impatient.signal]), onFailure });
+    } catch (error) {
+      if (patience !== undefined && impatient.signal.aborted)
+        outages.set(id, { error, patience, until: performance.now() + patience });
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   #route(): Route {

@@ -1,6 +1,7 @@
 // What is to be uploaded, as read from this machine.
 import { createHash } from "node:crypto";
-import { createReadStream, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
 import { localPath, type Surroundings } from "../../ssh/local-paths.ts";
 import { OperationError } from "../../support/errors.ts";
@@ -36,7 +37,12 @@ export type Entry = FileEntry | LinkEntry | FolderEntry;
 
 const mostEntries = 200_000;
 /** Up to this size a file is read in one call. */
-export const smallFile = 256 << 10;
+const smallFile = 1 << 20;
+const readSize = 1 << 20;
+
+export function isLarge(entry: FileEntry): entry is FileEntry & { data: string } {
+  return typeof entry.data === "string" && entry.size > smallFile;
+}
 
 /** A path on the server in a form that no tool takes for an option. Commands start in the user's home. */
 function remotePath(path: string): string {
@@ -107,7 +113,7 @@ export function reading<T>(path: string, read: () => T): T {
   }
 }
 
-export function unreadable(path: string, cause: unknown): OperationError {
+function unreadable(path: string, cause: unknown): OperationError {
   const { code } = cause as NodeJS.ErrnoException;
   const seen = `${path} ${code === "ENOENT" ? "does not exist" : `cannot be read (${code})`}`;
   return new OperationError({ layer: "local file", seen, next: "Check the path and its permissions.", cause });
@@ -121,15 +127,43 @@ export function contentOf({ data }: FileEntry): Buffer {
   return typeof data === "string" ? reading(data, () => readFileSync(data)) : data;
 }
 
+export function sourceChanged(path: string): OperationError {
+  return refusal("local file", `${path} changed while it was being read`, "No file was replaced. Run it again.");
+}
+
+/** A large file's bytes. A chunk is good only until the next is asked for: one buffer is filled while the other is used. */
+export async function* chunksOf(path: string, size: number): AsyncGenerator<{ bytes: Buffer }> {
+  const local = <T>(work: Promise<T>): Promise<T> => work.catch((cause) => Promise.reject(unreadable(path, cause)));
+  const file = await local(open(path));
+  try {
+    const before = await local(file.stat());
+    const length = Math.min(size, readSize);
+    let [buffer, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
+    let next = file.read(buffer, 0, length);
+    for (let left = size; left > 0; [buffer, spare] = [spare, buffer]) {
+      const { bytesRead } = await local(next);
+      if (bytesRead === 0) throw sourceChanged(path);
+      left -= bytesRead;
+      next = file.read(spare, 0, Math.min(left, length));
+      // Its failure is heard on the next turn, if there is one.
+      next.catch(() => {});
+      yield { bytes: buffer.subarray(0, bytesRead) };
+    }
+    const after = await local(file.stat());
+    if (after.size !== size || after.mtimeMs !== before.mtimeMs) throw sourceChanged(path);
+  } finally {
+    await file.close();
+  }
+}
+
 /** The SHA-256 of a file's content, or a link's target. */
 export async function identify(entry: FileEntry | LinkEntry, signal: AbortSignal): Promise<string> {
   if (entry.kind === "link") return entry.target;
   const hash = createHash("sha256");
-  if (typeof entry.data !== "string" || entry.size <= smallFile) return hash.update(contentOf(entry)).digest("hex");
-  try {
-    for await (const chunk of createReadStream(entry.data, { highWaterMark: 1 << 20, signal })) hash.update(chunk);
-  } catch (cause) {
-    throw signal.aborted ? cause : unreadable(entry.data, cause);
+  if (!isLarge(entry)) return hash.update(contentOf(entry)).digest("hex");
+  for await (const { bytes } of chunksOf(entry.data, entry.size)) {
+    signal.throwIfAborted();
+    hash.update(bytes);
   }
   return hash.digest("hex");
 }

@@ -1,35 +1,45 @@
 // Writes files on the server. Each is first made whole in a private folder beside its destination, and only when all
 // are whole are they renamed into place. The shell removes those folders however it ends.
+//
+// Content travels in one of three ways. A few small files go inside a request, which costs no round trip and no
+// process. A folder's many small files go as one archive, where the server has tar. A large file is sent bare.
 import { randomBytes } from "node:crypto";
-import { open } from "node:fs/promises";
 import { posix } from "node:path";
-import { formatAddress } from "../../ssh/address.ts";
-import { OperationError, stoppedAt } from "../../support/errors.ts";
 import type { Context } from "../define.ts";
+import { archiveChunks, archiveSize, fitsArchive, type Member } from "./archive.ts";
 import { type Attributes, type Changes, findChanges, type Write } from "./changes.ts";
 import { printfFormat, quote, quotedLots } from "./quote.ts";
-import { type RemoteShell, ShellEnded } from "./shell.ts";
-import { contentOf, type Entry, smallFile, unreadable } from "./sources.ts";
+import type { RemoteShell } from "./shell.ts";
+import { chunksOf, contentOf, type Entry, isLarge } from "./sources.ts";
+import { uploadError } from "./upload-error.ts";
 
-/** Bytes of small files in one request. */
+/** Bytes of content in one request. */
 const requestSize = 1 << 20;
 /** Even escaped, this much fits one argument where `printf` is not built in. */
 const pieceSize = 30_000;
-const readSize = 1 << 20;
+/** Below this size in all, an archive does not repay its round trips. */
+const smallestArchive = 256 << 10;
 
 // A built-in printf does not say why a write failed, so `unwritten` has a real program fail in the same way.
-// A short count from the reader means that the connection was cut.
+// `receive` is fastest with dd. A short count from it means that the connection was cut.
 const helpers = `
 unwritten() { head -c 65536 /dev/zero | cat >>"$2"; fail write "$1"; }
 put() { printf "$3" >>"$2" || unwritten "$@"; }
+receive() {
+  if dd iflag=fullblock,count_bytes count=0 </dev/null; then
+    dd iflag=fullblock,count_bytes bs=65536 count="$1"
+  else
+    head -c "$1"
+  fi
+} 2>/dev/null
 take() {
   say ready
-  if dd iflag=fullblock,count_bytes count=0 </dev/null 2>/dev/null; then
-    dd iflag=fullblock,count_bytes bs=65536 count="$3" >"$2" 2>/dev/null
-  else
-    head -c "$3" >"$2"
-  fi || unwritten "$@"
+  receive "$3" >"$2" || unwritten "$@"
   [ $(wc -c <"$2") -eq "$3" ] || fail write "$1"
+}
+unpack() {
+  say ready
+  receive "$2" | (cd "$1" && tar -xmof - && cat >/dev/null) || fail unpack
 }
 `;
 
@@ -41,35 +51,14 @@ export async function transfer(shell: RemoteShell, entries: readonly Entry[], co
     await new Transfer(shell, changes, context).run();
     return changes;
   } catch (error) {
-    throw explained(error, shell, changes?.writes ?? [], context.signal);
+    throw uploadError(error, shell, context.signal, changes?.writes);
   }
 }
 
-export function explained(error: unknown, shell: RemoteShell, writes: readonly Write[], signal: AbortSignal): unknown {
-  const where = formatAddress(shell.connection.address);
-  const intact = "No file is half written, and it is safe to run again.";
-  if (error instanceof ShellEnded && error.reason.length > 0) {
-    const [step = "", index] = error.reason;
-    const actions: Record<string, string> = {
-      inspect: "read the state of the files",
-      prepare: "create files in the destination's folder",
-      write: `write ${writes[Number(index)]?.entry.path}`,
-      attributes: "set the mode or owner",
-      rename: "move the files into place",
-      remove: "remove the files",
-    };
-    const advice = /No space|quota/i.test(error.output ?? "")
-      ? "Free some space: the old and the new file must both fit."
-      : "Check the path, and whether it needs sudo.";
-    const seen = `could not ${actions[step]} on ${where}`;
-    return new OperationError({ layer: "upload", seen, output: error.output, next: `${advice} ${intact}` });
-  }
-  if (error instanceof OperationError) {
-    return error.layer === "connection" ? error.with({ seen: `${error.seen} during the upload`, next: intact }) : error;
-  }
-  return signal.aborted
-    ? stoppedAt(signal, { layer: "upload", seen: `the upload to ${where} had not finished`, next: intact })
-    : error;
+/** A command that says `ready`, and then reads these bytes. */
+interface Stream {
+  readonly command: string;
+  readonly chunks: Iterable<{ bytes: Buffer; content: number }> | AsyncIterable<{ bytes: Buffer; content?: number }>;
 }
 
 class Transfer {
@@ -93,130 +82,120 @@ class Transfer {
   async run(): Promise<void> {
     const { folders, writes, adjustments } = this.#changes;
     if (folders.length + writes.length + adjustments.length === 0) return;
-    const byFolder = groupBy(writes, ({ entry }) => posix.dirname(entry.path));
+    const staged = writes.map((write) => {
+      const [folder, name] = [posix.dirname(write.entry.path), posix.basename(write.entry.path)];
+      return { ...write, folder, path: `${folder}/${this.#stageName}/${name}` };
+    });
+    const byFolder = groupBy(staged, ({ folder }) => folder);
     const stages = [...byFolder.keys()].map((folder) => `${folder}/${this.#stageName}`);
     this.#prepare([...byFolder.keys()], stages);
+    await this.#fill(staged);
 
-    const large: { index: number; path: string; source: string; size: number }[] = [];
-    for (const [index, { entry }] of writes.entries()) {
-      const path = quote(this.#staged(entry.path));
-      if (entry.kind === "link") this.#script.push(`ln -s -- ${quote(entry.target)} ${path} || fail write ${index}\n`);
-      else if (typeof entry.data === "string" && entry.size > smallFile)
-        large.push({ index, path, source: entry.data, size: entry.size });
-      else await this.#put(index, path, contentOf(entry));
-    }
-    if (large.length > 0) {
-      this.#script.push(...large.map(({ index, path, size }) => `take ${index} ${path} ${size}\n`));
-      await this.#flush(async () => {
-        for (const { source, size } of large) await this.#stream(source, size);
-      });
-    }
-
-    this.#setAttributes(writes.map((write) => ({ ...write, path: this.#staged(write.entry.path) })));
+    this.#setAttributes(staged);
     this.#setAttributes(adjustments);
-    for (const [folder, group] of byFolder) {
-      this.#each(
-        "mv -f",
-        group.map(({ entry }) => this.#staged(entry.path)),
-        `${quote(`${folder}/`)} || fail rename`,
-      );
-    }
+    for (const [folder, group] of byFolder)
+      this.#each("mv -f", pathsOf(group), `${quote(`${folder}/`)} || fail rename`);
     this.#each("rmdir", stages, "|| fail rename");
     this.#script.push('cleanup=; umask "$user_umask"');
     await this.#flush();
   }
 
-  #staged(path: string): string {
-    return `${posix.dirname(path)}/${this.#stageName}/${posix.basename(path)}`;
-  }
-
   #prepare(destinations: readonly string[], stages: readonly string[]): void {
     const { folders } = this.#changes;
-    const made = new Set(folders.map(({ path }) => path));
-    const parents = new Set(
-      [...destinations, ...[...made].map((path) => posix.dirname(path))].filter((path) => !made.has(path)),
+    const made = new Set(pathsOf(folders));
+    const parents = [...destinations, ...[...made].map((path) => posix.dirname(path))].filter(
+      (path) => !made.has(path),
     );
     const cleanup = quotedLots(stages).map((lot) => `rm -rf ${lot}`);
     this.#script.push(helpers, `user_umask=$(umask) cleanup=${quote(cleanup.join("\n"))}\numask 022\n`);
-    this.#each("for path in", parents, '; do [ -d "$path" ] || mkdir -p "$path" || fail prepare; done');
+    this.#each("for path in", new Set(parents), '; do [ -d "$path" ] || mkdir -p "$path" || fail prepare; done');
     this.#script.push("umask 077\n");
     this.#each("mkdir -p", made, "|| fail prepare");
     this.#setAttributes(folders);
     this.#each("mkdir -m 700", stages, "|| fail prepare");
   }
 
+  async #fill(staged: readonly (Write & { readonly path: string })[]): Promise<void> {
+    const archives = this.#archives(staged);
+    const archived = new Set(archives.flatMap(({ members }) => members.map(({ entry }) => entry)));
+    const streams: Stream[] = archives.map(({ root, members }) => ({
+      command: `unpack ${quote(root)} ${archiveSize(members)}`,
+      chunks: archiveChunks(members),
+    }));
+    for (const [index, { entry, path }] of staged.entries()) {
+      if (entry.kind === "link") {
+        this.#script.push(`ln -s -- ${quote(entry.target)} ${quote(path)} || fail write ${index}\n`);
+      } else if (isLarge(entry)) {
+        streams.push({
+          command: `take ${index} ${quote(path)} ${entry.size}`,
+          chunks: chunksOf(entry.data, entry.size),
+        });
+      } else if (!archived.has(entry)) {
+        await this.#put(index, path, contentOf(entry));
+      }
+    }
+    if (streams.length > 0) await this.#flush(streams);
+  }
+
+  #archives(staged: readonly (Write & { readonly path: string })[]): { root: string; members: Member[] }[] {
+    return [...groupBy(staged, ({ archiveRoot }) => archiveRoot)].flatMap(([root, group]) => {
+      if (root === undefined) return [];
+      const members = group
+        .flatMap(({ entry, path }) => {
+          if (entry.kind !== "file" || isLarge(entry)) return [];
+          return {
+            entry,
+            folder: posix.dirname(path).slice(root.length).replace(/^\//, ""),
+            name: posix.basename(path),
+          };
+        })
+        .filter(fitsArchive);
+      return archiveSize(members) >= smallestArchive ? [{ root, members }] : [];
+    });
+  }
+
   /** The owner comes first, since changing it clears the setuid bit. */
   #setAttributes(items: readonly (Attributes & { readonly path: string })[]): void {
-    const apply = (name: keyof Attributes, command: (value: string) => string, after: string): void => {
-      for (const [value, group] of groupBy(items, (item) => item[name]?.toString(8))) {
-        if (value !== undefined)
-          this.#each(
-            command(value),
-            group.map(({ path }) => path),
-            after,
-          );
+    const apply = (name: keyof Attributes, command: string, after: string): void => {
+      for (const [value, group] of groupBy(items, (item) => item[name])) {
+        if (value === undefined) continue;
+        this.#each(`${command} ${typeof value === "number" ? value.toString(8) : quote(value)}`, pathsOf(group), after);
       }
     };
-    apply("formerOwner", (owner) => `chown ${quote(owner)}`, "2>/dev/null");
-    apply("owner", (owner) => `chown -h ${quote(owner)}`, "|| fail attributes");
-    apply("mode", (mode) => `chmod ${mode}`, "|| fail attributes");
+    apply("formerOwner", "chown", "2>/dev/null");
+    apply("owner", "chown -h", "|| fail attributes");
+    apply("mode", "chmod", "|| fail attributes");
   }
 
   #each(before: string, paths: Iterable<string>, after: string): void {
     for (const lot of quotedLots(paths)) this.#script.push(`${before} ${lot} ${after}\n`);
   }
 
-  /** A small file travels inside the request and is written by the shell itself, which starts no process for it. */
   async #put(index: number, path: string, content: Buffer): Promise<void> {
     let at = 0;
     do {
       const piece = content.subarray(at, at + pieceSize);
-      this.#script.push(`put ${index} ${path} `, printfFormat(piece), "\n");
+      this.#script.push(`put ${index} ${quote(path)} `, printfFormat(piece), "\n");
       this.#unsent += piece.length;
       at += pieceSize;
       if (this.#unsent >= requestSize) await this.#flush();
     } while (at < content.length);
   }
 
-  async #flush(meanwhile?: () => Promise<void>): Promise<void> {
-    this.#shell.send([...this.#script, "\nsay done"]);
+  async #flush(streams: readonly Stream[] = []): Promise<void> {
+    const { signal } = this.#context;
+    this.#shell.send([...this.#script, ...streams.map(({ command }) => `${command}\n`), "\nsay done"]);
     this.#script = [];
-    await meanwhile?.();
-    await this.#shell.until("done", this.#context.signal);
+    for (const { chunks } of streams) {
+      await this.#shell.until("ready", signal);
+      for await (const { bytes, content = bytes.length } of chunks) {
+        await this.#shell.write(bytes, signal);
+        this.#advance(content);
+      }
+    }
+    await this.#shell.until("done", signal);
     this.#advance(this.#unsent);
     this.#unsent = 0;
-  }
-
-  async #stream(source: string, size: number): Promise<void> {
-    const { signal } = this.#context;
-    const local = <T>(work: Promise<T>): Promise<T> => work.catch((cause) => Promise.reject(unreadable(source, cause)));
-    const changed = (): OperationError =>
-      new OperationError({
-        layer: "local file",
-        seen: `${source} changed while it was being sent`,
-        next: "No file was replaced. Run it again.",
-      });
-    const file = await local(open(source));
-    try {
-      const before = await local(file.stat());
-      await this.#shell.until("ready", signal);
-      // One buffer is filled while the other is sent.
-      const length = Math.min(size, readSize);
-      let [buffer, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
-      let filled = Buffer.alloc(0);
-      for (let left = size; left > 0 || filled.length > 0; [buffer, spare] = [spare, buffer]) {
-        const reading = local(file.read(buffer, 0, Math.min(left, length)));
-        const [{ bytesRead }] = await Promise.all([reading, filled.length > 0 && this.#shell.write(filled, signal)]);
-        if (bytesRead === 0 && left > 0) throw changed();
-        this.#advance(filled.length);
-        filled = buffer.subarray(0, bytesRead);
-        left -= bytesRead;
-      }
-      const after = await local(file.stat());
-      if (after.size !== size || after.mtimeMs !== before.mtimeMs) throw changed();
-    } finally {
-      await file.close();
-    }
   }
 
   #advance(bytes: number): void {
@@ -224,6 +203,10 @@ class Transfer {
     this.#sent += bytes;
     this.#context.emit({ type: "transfer", sent: this.#sent, total: this.#total });
   }
+}
+
+function pathsOf(items: readonly { readonly path: string }[]): string[] {
+  return items.map(({ path }) => path);
 }
 
 function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {

@@ -7,7 +7,8 @@ import { quotedLots } from "./quote.ts";
 import { isServerGone, Server } from "./server.ts";
 import type { RemoteShell } from "./shell.ts";
 import { digestOf, identify, listEntries } from "./sources.ts";
-import { explained, transfer } from "./transfer.ts";
+import { transfer } from "./transfer.ts";
+import { uploadError } from "./upload-error.ts";
 
 type Context = ResourceContext<UploadOutput>;
 
@@ -63,7 +64,7 @@ export async function readUpload(input: UploadInput, context: Context): Promise<
   const paths = Object.keys(seals);
 
   async function compare(shell: RemoteShell): Promise<"same" | "changed" | "gone"> {
-    const found = await inspect(shell, paths, signal);
+    const { found } = await inspect(shell, paths, signal);
     const closed = found.findIndex((there) => there.kind === "hidden" || (there.kind === "file" && !there.readable));
     if (closed >= 0) throw noAccess(paths[closed] ?? "");
     if (paths.length > 0 && found.every(({ kind }) => kind === "absent")) return "gone";
@@ -84,7 +85,7 @@ export async function readUpload(input: UploadInput, context: Context): Promise<
   const { state } = await new Server(input.ssh, context).withShell(
     { sudo: usesSudo(input), patience: patience.read },
     async (shell) => ({
-      state: await compare(shell).catch((error) => Promise.reject(explained(error, shell, [], signal))),
+      state: await compare(shell).catch((error) => Promise.reject(uploadError(error, shell, signal))),
     }),
   );
   return state;
@@ -114,5 +115,5 @@ async function removePaths(
     ...quotedLots(folders.toSorted().reverse()).map((lot) => `rmdir ${lot} 2>/dev/null\n`),
   ];
   if (script.length > 0)
-    await shell.ask(script, signal).catch((error) => Promise.reject(explained(error, shell, [], signal)));
+    await shell.ask(script, signal).catch((error) => Promise.reject(uploadError(error, shell, signal)));
 }

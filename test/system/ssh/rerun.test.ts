@@ -140,6 +140,13 @@ describe("at destroy", () => {
     expect(await failure(local.hook(run, "remove", strict))).toMatchObject({ layer: "TCP" });
   });
 
+  test("a server that has been given up on is not waited for again by each resource", async () => {
+    const [proxy, local] = [await proxyForTest(await serverForTest()), client({ resource: true })];
+    proxy.stall();
+    for (const _ of [1, 2, 3]) await local.hook(run, "remove", { ssh: proxy.ssh, destroy });
+    expect([local.heard.notices.length, proxy.connections()]).toEqual([3, 1]);
+  });
+
   test("nothing is removed from another server that has taken the address, and refresh does not call the file gone", async () => {
     const [server, other, local] = [await serverForTest(), await serverForTest(), client({ resource: true })];
     const input = { ssh: { ...server.ssh, hostKey: undefined }, content: "x", path: "file" };

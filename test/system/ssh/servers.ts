@@ -61,7 +61,7 @@ export async function startServer(options: ServerOptions = {}) {
   }
   appendFileSync(join(dir, "passwd"), "sshd:x:4000:4000::/run/sshd:/bin/false\n");
   writeFileSync(join(dir, "shells"), `${loginShell}\n`);
-  const sudoers = "Defaults !fqdn, !use_pty, !syslog\nroot ALL=(ALL) ALL\ndeploy ALL=(ALL) NOPASSWD: ALL\n";
+  const sudoers = "Defaults !fqdn, use_pty, !syslog\nroot ALL=(ALL) ALL\ndeploy ALL=(ALL) NOPASSWD: ALL\n";
   writeFileSync(join(dir, "sudoers"), sudoers, { mode: 0o440 });
 
   const { hostKey, command } = kind === "openssh" ? openssh(dir, host, port, options) : dropbear(dir, host, port);

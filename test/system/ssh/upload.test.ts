@@ -33,16 +33,19 @@ const modeOf = (path: string) => (statSync(path).mode & 0o7777).toString(8);
 const ownerOf = (path: string) => `${statSync(path).uid}:${statSync(path).gid}`;
 const large = randomBytes(12_345_678);
 
+const withoutTar = "mount --bind /dev/null /usr/bin/tar";
+
 describe.each<ServerOptions>([
   { kind: "openssh", sh: "dash" },
   { kind: "openssh", sh: "bash" },
+  { kind: "openssh", sh: "dash", prepare: withoutTar },
   { kind: "dropbear", sh: "busybox" },
-])("upload on $kind with $sh", (options) => {
+])("upload on $kind with $sh, after $prepare", (options) => {
   let server: TestServer;
   beforeAll(async () => {
     server = await startServer({
       ...options,
-      prepare: "mkdir /run/small; mount -t tmpfs -o size=128k none /run/small",
+      prepare: `mkdir /run/small; mount -t tmpfs -o size=128k none /run/small; ${options.prepare ?? ""}`,
     });
     return server.stop;
   });
@@ -55,7 +58,10 @@ describe.each<ServerOptions>([
       "é ü/ .hidden": "",
       "a/b/every byte": Buffer.from(Array.from({ length: 70_000 }, (_, at) => at % 256)),
       "a/large": large,
-      "a/just over": randomBytes((256 << 10) + 1),
+      [`${"deep/".repeat(40)}file`]: "too deep for a tar header",
+      ["long".repeat(40)]: "too long for one",
+      ["n".repeat(100)]: "just fits",
+      "a/just over": randomBytes((1 << 20) + 1),
       ...Object.fromEntries(Array.from({ length: 450 }, (_, at) => [`many/${at}`, randomBytes(at * 20)])),
     };
     const source = tree(files);
@@ -177,22 +183,39 @@ describe.each<ServerOptions>([
     );
   });
 
+  test("names a full disk for a folder too, and writes through a link to a folder", async () => {
+    const files = Object.fromEntries(
+      Array.from({ length: 600 }, (_, at) => [`${at % 2 ? "linked/" : ""}${at}`, `${at}`]),
+    );
+    const [local, source, path, elsewhere] = [client(), tree(files), scratch(), scratch()];
+    const error = await failure(local.do(upload, { ssh: server.ssh, source, path: "/run/small/many" }));
+    expect(error.message).toMatch(/^upload: could not write.*No space left.*Free some space/s);
+    expect(
+      (await local.do(run, { ssh: server.ssh, commands: ["find /run/small/many -type f; rm -r /run/small/many"] }))
+        .stdout,
+    ).toBe("");
+    symlinkSync(elsewhere, join(path, "linked"));
+    await local.do(upload, { ssh: server.ssh, source, path });
+    execFileSync("diff", ["-r", source, path]);
+    expect(filesUnder(elsewhere)).toHaveLength(300);
+  });
+
   test("as a resource, sees drift without the content, and removes only what it made", async () => {
     const local = client({ resource: true });
     const [source, path] = [tree({ kept: "1", "sub/dropped": "2" }), join(scratch(), "site")];
     const input = { ssh: server.ssh, source, path, mode: "0640", owner: "deploy" };
     const first = await local.do(upload, input);
-    const after = async (change: () => void) => {
+    const stateAfter = async (change: () => void) => {
       await local.do(upload, input);
       change();
       return local.hook(upload, "read", input, first);
     };
-    expect(await after(() => {})).toBe("same");
-    expect(await after(() => writeFileSync(join(path, "kept"), "9"))).toBe("changed");
-    expect(await after(() => chmodSync(join(path, "kept"), 0o644))).toBe("changed");
-    expect(await after(() => chownSync(join(path, "kept"), 0, 0))).toBe("changed");
-    expect(await after(() => rmSync(join(path, "kept")))).toBe("changed");
-    expect(await after(() => rmSync(path, { recursive: true }))).toBe("gone");
+    expect(await stateAfter(() => {})).toBe("same");
+    expect(await stateAfter(() => writeFileSync(join(path, "kept"), "9"))).toBe("changed");
+    expect(await stateAfter(() => chmodSync(join(path, "kept"), 0o644))).toBe("changed");
+    expect(await stateAfter(() => chownSync(join(path, "kept"), 0, 0))).toBe("changed");
+    expect(await stateAfter(() => rmSync(join(path, "kept")))).toBe("changed");
+    expect(await stateAfter(() => rmSync(path, { recursive: true }))).toBe("gone");
     const asGuest = { ...input, ssh: { ...server.ssh, user: "guest" } };
     expect((await failure(local.hook(upload, "read", asGuest, first))).seen).toContain("no access");
 
