@@ -1,0 +1,44 @@
+# A rescue system and small disk images for QEMU guests. Nothing in them runs on this machine.
+debian_packages qemu-system-x86 qemu-utils cpio kmod busybox-static dash openssh-server openssh-client ignition passwd \
+  fdisk mtools syslinux syslinux-common e2fsprogs btrfs-progs curl gpg gpg-agent bzip2 xz-utils zstd
+
+source test/vm/rescue/images.sh
+
+if [ ! -e kernel/vmlinuz ]; then
+  rm -rf kernel ./*.deb
+  apt-get update -qq
+  apt-get download -qq "$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ { print $2; exit }')"
+  dpkg -x ./*.deb kernel
+  rm ./*.deb
+  if [ ! -e kernel/lib ]; then ln -s usr/lib kernel/lib; fi
+  depmod -b kernel "$(ls kernel/lib/modules)"
+  mv kernel/boot/vmlinuz-* kernel/vmlinuz
+fi
+
+if is_stale small; then
+  rm -rf build
+  boot_files
+
+  small_root build/rescue
+  add_modules build/rescue
+  # The programs that an install uses are the real ones, not busybox's.
+  add_programs build/rescue base64 blkid blockdev bzip2 curl dd df flock gpg gzip head mount qemu-img sha256sum \
+    sha512sum umount xz zstd
+  install -m 755 "$guest/init" build/rescue/init
+  pack build/rescue >rescue.cpio
+
+  small_root build/stock
+  disk_image stock.raw plain build/stock 32
+
+  small_root build/small
+  add_programs build/small "$ignition" useradd usermod
+  add_ignition_support build/small
+  for layout in flatcar fedora-coreos; do disk_image "small-$layout.raw" $layout build/small 56; done
+
+  bzip2 -1 <small-flatcar.raw >small-flatcar.raw.bz2
+  xz -0 <small-fedora-coreos.raw >small-fedora-coreos.raw.xz
+  qemu-img convert -O qcow2 stock.raw build/stock.qcow2
+  gzip -1 <build/stock.qcow2 >stock.qcow2.gz
+  rm -rf build small-*.raw
+  mark_built small
+fi
