@@ -1,7 +1,9 @@
 // The library. Its declarations are written from the definitions by scripts/build/library.ts.
 import type * as z from "zod";
+import { authorize as authorizeOperation } from "./operations/authorize.ts";
 import type { CallOptions, SessionOptions } from "./operations/calls.ts";
 import type { InputSchema, Operation } from "./operations/define.ts";
+import { newHostKey as newHostKeyOperation } from "./operations/new-host-key.ts";
 import { reboot as rebootOperation } from "./operations/reboot.ts";
 import { run as runOperation } from "./operations/run.ts";
 import { Session } from "./operations/session.ts";
@@ -32,3 +34,5 @@ export const run = callable(runOperation);
 export const upload = callable(uploadOperation);
 export const reboot = callable(rebootOperation);
 export const wait = callable(waitOperation);
+export const authorize = callable(authorizeOperation);
+export const newHostKey = callable(newHostKeyOperation);

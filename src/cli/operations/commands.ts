@@ -27,4 +27,14 @@ export const operationCommands: readonly Command[] = [
     "Wait until a port, a URL, an SSH server or a Kubernetes cluster is ready",
     async () => (await import("../../operations/wait.ts")).wait,
   ),
+  command(
+    "authorize",
+    "Keep a list of SSH keys on servers, without locking yourself out",
+    async () => (await import("../../operations/authorize.ts")).authorize,
+  ),
+  command(
+    "new-host-key",
+    "Make a new OpenSSH host key on servers",
+    async () => (await import("../../operations/new-host-key.ts")).newHostKey,
+  ),
 ];

@@ -1,0 +1,64 @@
+import * as z from "zod";
+import { defineOperation, field, timeoutField } from "./define.ts";
+import { keyLineProblem } from "./keys/key-lines.ts";
+import { hostKeyOutput, sshField } from "./remote/schema.ts";
+
+const keyLine = z.string().superRefine((line, context) => {
+  const message = keyLineProblem(line);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+const input = z
+  .strictObject({
+    ssh: sshField,
+    keys: field(
+      z.array(keyLine).optional(),
+      "Public key lines that may log in as this user. A key that an earlier run listed, and this one does not, is removed.",
+      { cli: { flag: "key", value: "KEY" } },
+    ),
+    keyFiles: field(z.array(z.string().min(1)).optional(), "Files on this machine with more such lines.", {
+      cli: { flag: "key-file", value: "FILE" },
+    }),
+    revoke: field(z.array(keyLine).optional(), "Keys to remove whoever added them, unless they are among the keys.", {
+      cli: { value: "KEY" },
+    }),
+    timeout: timeoutField("5m"),
+  })
+  .refine(({ keys, keyFiles }) => keys ?? keyFiles, { path: ["keys"], error: "or keyFiles must be given" });
+
+const keyInForce = z.strictObject({
+  publicKey: field(z.string(), "The key, with no comment."),
+  fingerprint: field(z.string(), "As `ssh-keygen -l` prints it: `SHA256:...`."),
+  comment: field(z.string(), "The text after the key."),
+  managed: field(z.boolean(), "Whether it is among the keys. If not, someone else added it, and it was left alone."),
+});
+
+const output = z.strictObject({
+  inForce: field(z.array(keyInForce), "Every key in the user's `authorized_keys` and `authorized_keys.d`."),
+  ...hostKeyOutput,
+});
+
+export type AuthorizeInput = z.output<typeof input>;
+export type AuthorizeOutput = z.output<typeof output>;
+
+const load = (): Promise<typeof import("./keys/authorizing.ts")> => import("./keys/authorizing.ts");
+
+export const authorize = defineOperation({
+  name: "authorize",
+  summary: "Keep a list of SSH keys on servers, without locking yourself out",
+  description:
+    "It refuses a list that would leave slipway no key of its own. After a change it logs in afresh, " +
+    "and puts the files back if that fails. Keys that others added stay.",
+  examples: [
+    "slipway authorize root@203.0.113.7 root@203.0.113.8 --key-file ~/.ssh/id_ed25519.pub --key-file team.keys",
+  ],
+  input,
+  output,
+  run: async (input, context) => (await load()).authorizeKeys(input, context),
+  report: ({ inForce }) => `in force: ${inForce.map(({ comment, fingerprint }) => comment || fingerprint).join(", ")}`,
+  resource: {
+    name: "authorized_keys",
+    read: async (input, context) => (await load()).checkKeys(input, context),
+    digest: async (input, context) => (await load()).digestKeyFiles(input, context),
+  },
+});
