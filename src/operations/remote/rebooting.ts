@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formatAddress } from "../../ssh/address.ts";
 import { OperationError } from "../../support/errors.ts";
 import { type Attempt, retry } from "../../support/retry.ts";
-import { milliseconds } from "../define.ts";
+import { type Context, milliseconds } from "../define.ts";
 import type { RebootInput, RebootOutput } from "../reboot.ts";
 import { jobScript } from "./job.ts";
 import { withUnixLines } from "./quote.ts";
@@ -14,22 +14,16 @@ import { Transcript } from "./transcript.ts";
 /** Milliseconds between logins to a server that has not gone down yet. */
 const stillUpPause = 1000;
 /** Milliseconds for one look at the server. It may go down in the middle of one, without a word. */
-const lookPatience = 15_000;
+export const lookPatience = 15_000;
 
 export async function rebootServer(input: RebootInput, context: ServerContext): Promise<RebootOutput> {
-  const { signal, emit } = context;
+  const { signal } = context;
   const deadline = performance.now() + milliseconds(input.timeout);
   const server = new Server(input.ssh, context);
   const where = formatAddress(input.ssh);
 
   return server.withShell({ sudo: input.sudo && input.ssh.user !== "root" }, async (shell) => {
     const previousBootId = await readBootId(shell, signal);
-    emit({ type: "status", message: "rebooting" });
-    shell.connection.retire();
-    // A user's PATH often lacks the folders that hold `reboot`.
-    const commands = [`PATH=$PATH:/usr/sbin:/sbin\n${withUnixLines(input.command)}`];
-    shell.send(jobScript({ commands, environment: {}, deadline }, shell.token));
-
     async function look(attempt: Attempt): Promise<string> {
       const connection = await server.connect(attempt);
       let bootId: string;
@@ -54,33 +48,50 @@ export async function rebootServer(input: RebootInput, context: ServerContext): 
       });
     }
 
-    // The command may never answer, so it is heard out beside the looking.
-    const over = new AbortController();
-    const either = AbortSignal.any([signal, over.signal]);
-    try {
-      const heard = hearOut(shell, either);
-      const back = Promise.race([heard, sleep(stillUpPause)]).then(() =>
-        retry(look, {
-          signal: either,
-          attemptTimeout: lookPatience,
-          onFailure: (error) => emit({ type: "waiting", error }),
-        }),
-      );
-      const bootId = await Promise.race([back, heard.then(() => back)]);
-      shell.connection.close();
-      return { bootId, previousBootId };
-    } catch (error) {
-      // A command that has yet to reboot must not do so after we have given up.
-      shell.interrupt();
-      if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
-      throw error.with({
-        seen: `after the reboot command, ${error.seen}`,
-        next: `Look at the server's console. ${error.next}`,
-      });
-    } finally {
-      over.abort();
-    }
+    const bootId = await rebootUntil(shell, { command: input.command, deadline }, context, look);
+    return { bootId, previousBootId };
   });
+}
+
+/** Sends the command, then repeats `look` until it succeeds. `deadline` is on the clock of `performance.now`. */
+export async function rebootUntil<T>(
+  shell: RemoteShell,
+  { command, deadline }: { readonly command: string; readonly deadline: number },
+  { signal, emit }: Context,
+  look: (attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  emit({ type: "status", message: "rebooting" });
+  shell.connection.retire();
+  // A user's PATH often lacks the folders that hold `reboot`.
+  const commands = [`PATH=$PATH:/usr/sbin:/sbin\n${withUnixLines(command)}`];
+  shell.send(jobScript({ commands, environment: {}, deadline }, shell.token));
+
+  // The command may never answer, so it is heard out beside the looking.
+  const over = new AbortController();
+  const either = AbortSignal.any([signal, over.signal]);
+  try {
+    const heard = hearOut(shell, either);
+    const back = Promise.race([heard, sleep(stillUpPause)]).then(() =>
+      retry(look, {
+        signal: either,
+        attemptTimeout: lookPatience,
+        onFailure: (error) => emit({ type: "waiting", error }),
+      }),
+    );
+    const found = await Promise.race([back, heard.then(() => back)]);
+    shell.connection.close();
+    return found;
+  } catch (error) {
+    // A command that has yet to reboot must not do so after we have given up.
+    shell.interrupt();
+    if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
+    throw error.with({
+      seen: `after the reboot command, ${error.seen}`,
+      next: `Look at the server's console. ${error.next}`,
+    });
+  } finally {
+    over.abort();
+  }
 }
 
 async function readBootId(shell: RemoteShell, signal: AbortSignal): Promise<string> {

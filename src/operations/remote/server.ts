@@ -33,9 +33,12 @@ const outagesByPool = new WeakMap<Pool, Map<string, Outage>>();
 export class Server {
   readonly ssh: Ssh;
   readonly context: ServerContext;
+  readonly #hostKeys: HostKeyStore | undefined;
   #recorded: Partial<HostKeyOutput>;
 
-  constructor(ssh: Ssh, context: ServerContext) {
+  /** `hostKeys` is for an operation that knows better than the pin and the record which key to expect. */
+  constructor(ssh: Ssh, context: ServerContext, hostKeys?: HostKeyStore) {
+    this.#hostKeys = hostKeys;
     this.ssh = ssh;
     this.context = context;
     this.#recorded = context.prior ?? {};
@@ -118,7 +121,7 @@ export class Server {
     return {
       ...target,
       credentials: target,
-      hostKeys: this.#store(target, hostKey, hostKeyScope),
+      hostKeys: this.#hostKeys ?? this.#store(target, hostKey, hostKeyScope),
       bastion: bastion && {
         ...bastion,
         user: bastion.user ?? target.user,
@@ -145,7 +148,7 @@ export class Server {
   }
 }
 
-function scopeOf(hop: Hop): string {
+export function scopeOf(hop: Hop): string {
   return hop.serverId === undefined ? formatAddress(hop) : `id ${hop.serverId}`;
 }
 
