@@ -3,6 +3,7 @@ import type * as z from "zod";
 import { authorize as authorizeOperation } from "./operations/authorize.ts";
 import type { CallOptions, SessionOptions } from "./operations/calls.ts";
 import type { InputSchema, Operation } from "./operations/define.ts";
+import { installOs as installOsOperation } from "./operations/install-os.ts";
 import { newHostKey as newHostKeyOperation } from "./operations/new-host-key.ts";
 import { reboot as rebootOperation } from "./operations/reboot.ts";
 import { run as runOperation } from "./operations/run.ts";
@@ -33,6 +34,7 @@ function callable<I extends InputSchema, O extends z.ZodObject>(
 export const run = callable(runOperation);
 export const upload = callable(uploadOperation);
 export const reboot = callable(rebootOperation);
+export const installOs = callable(installOsOperation);
 export const wait = callable(waitOperation);
 export const authorize = callable(authorizeOperation);
 export const newHostKey = callable(newHostKeyOperation);

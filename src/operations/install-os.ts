@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { describeProblem } from "../ignition/config.ts";
-import { inspectIgnition } from "../ignition/inspect.ts";
+import { isError, readIgnition } from "../ignition/read.ts";
 import { authorizedKeyProblem } from "../ignition/values.ts";
 import { defineOperation, duration, field, timeoutField } from "./define.ts";
 import { withUnixLines } from "./remote/quote.ts";
@@ -20,7 +20,7 @@ const authorizedKey = z.string().superRefine((line, context) => {
 });
 
 const ignition = z.string().superRefine((text, context) => {
-  const errors = inspectIgnition(withUnixLines(text)).problems.filter(({ severity }) => severity === "error");
+  const errors = readIgnition(withUnixLines(text)).problems.filter(isError);
   for (const error of errors.slice(0, 10)) {
     context.addIssue({ code: "custom", message: `is not valid: ${describeProblem(error)}` });
   }
@@ -28,7 +28,7 @@ const ignition = z.string().superRefine((text, context) => {
 
 const image = z.strictObject({
   url: field(url, "A raw or qcow2 disk image, plain or compressed with gzip, bzip2, xz or zstd.", {
-    cli: { value: "URL" },
+    cli: { flag: "image", value: "URL" },
   }),
   checksum: field(
     z.string().regex(/^\s*((sha256[:-])?[\da-f]{64}|(sha512[:-])?[\da-f]{128})\s*$/i, {
@@ -40,14 +40,14 @@ const image = z.strictObject({
 });
 
 const signingKey = z.strictObject({
-  url: field(url, "Where the server gets the OpenPGP public key.", { cli: { value: "URL" } }),
+  url: field(url, "Where the server gets the OpenPGP public key.", { cli: { flag: "signing-key-url", value: "URL" } }),
   fingerprint: field(
     z
       .string()
       .regex(/^[\da-f]{40}$/i, { error: "must be 40 hex digits" })
       .optional(),
     "The fingerprint that its primary key must have. By default, that of Flatcar's own.",
-    { cli: { value: "HEX" } },
+    { cli: { flag: "signing-key-fingerprint", value: "HEX" } },
   ),
 });
 

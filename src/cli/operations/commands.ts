@@ -23,6 +23,11 @@ export const operationCommands: readonly Command[] = [
     async () => (await import("../../operations/reboot.ts")).reboot,
   ),
   command(
+    "install-os",
+    "Install an operating system from a rescue system",
+    async () => (await import("../../operations/install-os.ts")).installOs,
+  ),
+  command(
     "wait",
     "Wait until a port, a URL, an SSH server or a Kubernetes cluster is ready",
     async () => (await import("../../operations/wait.ts")).wait,

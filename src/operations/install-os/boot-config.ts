@@ -1,0 +1,94 @@
+// The Ignition config that goes onto the disk: the user's, with the plain inputs and a host key merged in.
+import { createHash, randomBytes } from "node:crypto";
+import { type Config, describeProblem, type Problem } from "../../ignition/config.ts";
+import { base64File, joinUsers, merge, textFile, widestVersion } from "../../ignition/merge.ts";
+import { mountUnits } from "../../ignition/mounts.ts";
+import { isError, readIgnition } from "../../ignition/read.ts";
+import { parsePublicKey } from "../../ssh/public-key.ts";
+import { OperationError } from "../../support/errors.ts";
+import type { Context } from "../define.ts";
+import { textOrFile } from "../http/text-file.ts";
+import type { InstallInput } from "../install-os.ts";
+import { withUnixLines } from "../remote/quote.ts";
+
+export interface BootConfig {
+  /** The user to log in as afterwards. */
+  readonly user: string;
+  /** As the installed system's kernel names them. */
+  readonly mountPoints: readonly string[];
+  /** Of the inputs that shape the system, less users and keys, which change on a running one. */
+  readonly digest: string;
+  /** Absent for an image without Ignition. */
+  readonly ignition?: Config;
+}
+
+export const hostKeyPath = "/etc/ssh/ssh_host_ed25519_key";
+const mostShown = 10;
+
+export async function readBootConfig(input: InstallInput, context: Context): Promise<BootConfig> {
+  const { os, channel, version, platform, image, hostname } = input;
+  const text = withUnixLines((await textOrFile("Ignition", input.ignition, input.ignitionFile, context)) ?? "");
+  const mounts = Object.entries(input.mounts ?? {})
+    .map(([path, mount]) => ({ ...mount, path: os === "fedora-coreos" ? underVar(path) : path }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const shaping = JSON.stringify([os, channel, version, platform, image?.checksum, hostname, text, mounts]);
+  const common = {
+    user: input.user ?? (os === "other" ? "root" : "core"),
+    mountPoints: mounts.map(({ path }) => path),
+    digest: createHash("sha256").update(shaping).digest("hex"),
+  };
+  if (os === "other") return common;
+
+  const isGiven = (input.ignition ?? input.ignitionFile) !== undefined;
+  const { config, problems } = readIgnition(isGiven ? text : JSON.stringify({ ignition: { version: widestVersion } }));
+  if (!config) throw invalid(problems);
+  for (const problem of problems.slice(0, mostShown)) {
+    context.emit({ type: "notice", message: `Ignition: ${describeProblem(problem)}` });
+  }
+  const users = [
+    { name: common.user, authorizedKeys: input.authorizedKeys, groups: undefined },
+    ...Object.entries(input.users ?? {}).map(([name, user]) => ({ ...user, name })),
+  ];
+  const ignition = merge(config, {
+    files: hostname === undefined ? [] : [textFile("/etc/hostname", `${hostname}\n`)],
+    units: mounts.flatMap((mount) => mountUnits(mount.path, mount)),
+    users: users.map(({ name, authorizedKeys, groups }) =>
+      joinUsers({ name }, { name, sshAuthorizedKeys: authorizedKeys, groups }),
+    ),
+  });
+  const merged = readIgnition(withHostKey(ignition, "").join("AAAA"));
+  if (!merged.config) throw invalid(merged.problems, " with the other inputs merged in");
+  return { ...common, ignition };
+}
+
+/** On Fedora CoreOS these are links, and systemd mounts nothing through a link. */
+function underVar(path: string): string {
+  return path
+    .replace(/^\/(home|mnt|opt|srv)(?=\/|$)/, "/var/$1")
+    .replace(/^\/usr\/local(?=\/|$)/, "/var/usrlocal")
+    .replace(/^\/root(?=\/|$)/, "/var/roothome");
+}
+
+function invalid(problems: readonly Problem[], when = ""): OperationError {
+  const errors = problems.filter(isError).slice(0, mostShown).map(describeProblem);
+  const seen = `the Ignition config is not valid${when}: ${errors.join("; ")}`;
+  return new OperationError({ layer: "input", seen, next: "Correct the config. Nothing was done." });
+}
+
+/** Lets slipway in: unless the user has a key that it holds, the user gets those that opened the rescue system. */
+export function withLogin(config: Config, name: string, keys: { held: string[]; accepted: string[] }): Config {
+  const lines = config.passwd?.users?.find((user) => user.name === name)?.sshAuthorizedKeys ?? [];
+  const hasOne = publicKeysIn(lines.join("\n")).some((key) => keys.held.includes(key));
+  return hasOne ? config : merge(config, { users: [{ name, sshAuthorizedKeys: keys.accepted }] });
+}
+
+export function publicKeysIn(authorizedKeys: string): string[] {
+  return authorizedKeys.split("\n").flatMap((line) => (/^\s*#/.test(line) ? [] : (parsePublicKey(line) ?? [])));
+}
+
+/** The config's JSON, cut where the server is to put the private host key, in base64. */
+export function withHostKey(config: Config, publicKey: string): string[] {
+  const gap = randomBytes(18).toString("hex");
+  const files = [base64File(hostKeyPath, gap, 0o600), textFile(`${hostKeyPath}.pub`, `${publicKey}\n`)];
+  return JSON.stringify(merge(config, { files })).split(gap);
+}

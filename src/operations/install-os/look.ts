@@ -1,0 +1,61 @@
+// What a server is running: a rescue system, a system that slipway installed, or something else.
+import type { Connection } from "../../ssh/connection.ts";
+import { OperationError } from "../../support/errors.ts";
+import type { Attempt } from "../../support/retry.ts";
+import type { Server } from "../remote/server.ts";
+import { RemoteShell } from "../remote/shell.ts";
+import { type Marker, parseMarker, sayMarker } from "./marker.ts";
+import { answerOf } from "./rescue.ts";
+
+export interface Sight {
+  readonly connection: Connection;
+  readonly hostname: string;
+  /** The type of its root filesystem. */
+  readonly root: string;
+  readonly isContainer: boolean;
+  readonly mountPoints: readonly string[];
+  readonly marker?: Marker;
+}
+
+const script = `
+read -r name </proc/sys/kernel/hostname; say hostname "$name"
+if [ -e /.dockerenv ] || [ -e /run/.containerenv ] || [ -e /run/systemd/container ]; then say container yes; fi
+while read -r _ point type _; do say mount "$point $type"; done </proc/mounts
+for folder in "" /oem /usr/share/oem /boot /boot/efi /efi /var; do ${sayMarker}; done`;
+
+/** It changes nothing and needs no privilege. */
+export async function look(server: Server, attempt: Attempt): Promise<Sight> {
+  const connection = await server.connect(attempt);
+  // Unless this attempt wins, the system may be about to go, and its connection must not be used again.
+  attempt.signal.addEventListener("abort", () => connection.retire());
+  const shell = await RemoteShell.open(connection, { sudo: false }, attempt);
+  const answer = await shell
+    .ask([script], attempt.signal)
+    .then(answerOf, (error: unknown) => {
+      // A system on its way up or down may let us in and then start no shell.
+      throw error instanceof OperationError ? error.with({ transient: true }) : error;
+    })
+    .finally(() => shell.close());
+  const [marker] = answer.all("marker");
+  return {
+    connection,
+    hostname: answer.all("hostname")[0] ?? "",
+    root: answer.all("mount /").at(-1) ?? "unknown",
+    isContainer: answer.all("container").length > 0,
+    mountPoints: answer.all("mount").map((line) => line.split(" ")[0] ?? ""),
+    marker: marker === undefined ? undefined : parseMarker(marker),
+  };
+}
+
+const disklessRoots = ["rootfs", "tmpfs", "ramfs", "overlay", "aufs", "nfs", "nfs4", "squashfs"];
+
+/** A root in memory is no proof alone: servers that boot from the network do real work on one. */
+export function whyNotRescue(
+  { hostname, root, isContainer, marker }: Sight,
+  rescueHostname: string,
+): string | undefined {
+  if (marker) return `it runs the system that was installed as generation ${marker.generation}`;
+  if (isContainer) return "it is a container";
+  if (!disklessRoots.includes(root)) return `its root filesystem is on a disk (${root})`;
+  return hostname === rescueHostname ? undefined : `its host name is ${hostname}, not ${rescueHostname}`;
+}

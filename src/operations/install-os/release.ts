@@ -1,0 +1,121 @@
+// From a channel or a version to an image's URL, and the means to verify it.
+import { OperationError } from "../../support/errors.ts";
+import type { InstallInput } from "../install-os.ts";
+import { untouched } from "./rescue.ts";
+
+export type Proof =
+  | { readonly kind: "sha256" | "sha512"; readonly sum: string }
+  | { readonly kind: "signature"; readonly url: string; readonly keyUrl: string; readonly fingerprint: string };
+
+export interface Release {
+  readonly version?: string;
+  readonly url: string;
+  readonly proof: Proof;
+}
+
+export type Fetch = (url: string) => Promise<string>;
+type Wanted = Pick<InstallInput, "os" | "channel" | "version" | "platform" | "mirror" | "signingKey" | "image">;
+
+/** The subkeys that sign change every year, so the key is fetched, and only its primary is pinned. */
+const flatcarKey = {
+  url: "https://www.flatcar.org/security/image-signing-key/Flatcar_Image_Signing_Key.asc",
+  fingerprint: "F88CFEDEFF29A5B4D9523864E25D9AED0593B34A",
+};
+const flatcarBoards: Readonly<Record<string, string>> = { x86_64: "amd64-usr", aarch64: "arm64-usr" };
+/** A version names its channel: Flatcar's in its second number, Fedora CoreOS's in its third. */
+const flatcarChannels = ["alpha", "beta", "stable", "lts"];
+const coreosStreams = [undefined, "next", "testing", "stable"];
+
+/** `machine` is what `uname -m` prints on the server. */
+export async function resolveRelease(wanted: Wanted, machine: string, fetch: Fetch): Promise<Release> {
+  if (wanted.image) {
+    const sum = wanted.image.checksum
+      .trim()
+      .toLowerCase()
+      .replace(/^sha\d+./, "");
+    return { url: wanted.image.url, proof: { kind: sum.length === 64 ? "sha256" : "sha512", sum } };
+  }
+  const board = flatcarBoards[machine];
+  if (board === undefined) throw noRelease(`there are no releases for ${machine} processors`, "Give an image.");
+  return wanted.os === "flatcar" ? flatcar(wanted, board, fetch) : fedoraCoreos(wanted, machine, fetch);
+}
+
+async function flatcar(wanted: Wanted, board: string, fetch: Fetch): Promise<Release> {
+  const channel = wanted.channel ?? flatcarChannels[Number(wanted.version?.split(".")[1])] ?? "stable";
+  const base = `${withoutClosingSlash(wanted.mirror) ?? `https://${channel}.release.flatcar-linux.net`}/${board}`;
+  const version =
+    wanted.version ?? /^FLATCAR_VERSION=([\d.]+)\s*$/m.exec(await fetch(`${base}/current/version.txt`))?.[1];
+  if (version === undefined) throw noRelease(`Flatcar's ${channel} channel names no version`, "Check the mirror.");
+  const url = `${base}/${version}/flatcar_production_${wanted.platform}_image.bin.bz2`;
+  const { url: keyUrl, fingerprint = flatcarKey.fingerprint } = wanted.signingKey ?? flatcarKey;
+  return {
+    version,
+    url,
+    proof: { kind: "signature", url: `${url}.sig`, keyUrl, fingerprint: fingerprint.toUpperCase() },
+  };
+}
+
+async function fedoraCoreos(wanted: Wanted, machine: string, fetch: Fetch): Promise<Release> {
+  const { platform, version } = wanted;
+  const stream = wanted.channel ?? coreosStreams[Number(version?.split(".")[2])] ?? "stable";
+  const official = "https://builds.coreos.fedoraproject.org";
+  const base = withoutClosingSlash(wanted.mirror) ?? official;
+  const release = (found: string | undefined, url: string | undefined, sum: string | undefined): Release => {
+    if (found && url && sum && /^[\da-f]{64}$/.test(sum))
+      return { version: found, url, proof: { kind: "sha256", sum } };
+    const seen = `Fedora CoreOS ${version ?? stream} lists no ${platform} image for ${machine}`;
+    throw noRelease(seen, "Check the version, the platform and any mirror.");
+  };
+
+  if (version !== undefined) {
+    const build = `${base}/prod/streams/${stream}/builds/${version}/${machine}`;
+    const image = reader(await fetch(`${build}/meta.json`), "images", platform);
+    return release(version, image("path") && `${build}/${image("path")}`, image("sha256"));
+  }
+  const artifact = reader(
+    await fetch(`${base}/streams/${stream}.json`),
+    "architectures",
+    machine,
+    "artifacts",
+    platform,
+  );
+  const disk = (name: string): string | undefined =>
+    ["raw.xz", "qcow2.xz"].map((format) => artifact("formats", format, "disk", name)).find(Boolean);
+  const location = disk("location")?.replace(`${official}/`, () => `${base}/`);
+  return release(artifact("release"), location, disk("sha256"));
+}
+
+/** Finds strings under `root` in JSON text, which may hold anything. */
+function reader(text: string, ...root: string[]): (...path: string[]) => string | undefined {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    throw noRelease("the release server's answer is not JSON", "Check the mirror, and any proxy on the way.");
+  }
+  return (...path) => {
+    const value = [...root, ...path].reduce((parent, key) => Object(parent)[key], json);
+    return typeof value === "string" ? value : undefined;
+  };
+}
+
+function withoutClosingSlash(url: string | undefined): string | undefined {
+  return url?.replace(/\/$/, "");
+}
+
+function noRelease(seen: string, next: string): OperationError {
+  return new OperationError({ layer: "image", seen, next: `${untouched} ${next}` });
+}
+
+/** The newest Flatcar that is known to refuse spec 3.6.0: it has Ignition 2.24. */
+const lastFlatcarBeforeSpec36 = 4593;
+
+/** A config that is newer than the release's Ignition would stop its first boot. */
+export function checkSpec(os: Wanted["os"], { version }: Release, spec: string | undefined): void {
+  if (os === "flatcar" && spec === "3.6.0" && Number.parseInt(version ?? "", 10) <= lastFlatcarBeforeSpec36) {
+    throw noRelease(
+      `Flatcar ${version} does not accept Ignition spec 3.6.0`,
+      "Write the config in spec 3.5.0 or lower.",
+    );
+  }
+}
