@@ -1,14 +1,17 @@
 // The provider's own SSH key: shown to modules, and checked before anything is created.
 import { fieldsOf } from "../operations/fields.ts";
 import { sshSchema } from "../operations/remote/schema.ts";
-import type { Credentials, Keyring } from "../ssh/credentials.ts";
 import { fingerprint } from "../ssh/public-key.ts";
+import type { OperationError } from "../support/errors.ts";
 import { credentialsNotKnown } from "./mapping/data-source.ts";
 import type { Runtime } from "./mapping/runtime.ts";
 import { attributeOf, toInput } from "./mapping/translate.ts";
 import type { Call, DataSource } from "./protocol/provider.ts";
 import type { Attribute, Type } from "./protocol/schema.ts";
-import { isWhollyKnown, type Values } from "./protocol/values.ts";
+import { isValues, isWhollyKnown, unknown, type Values } from "./protocol/values.ts";
+
+const credentialFields = fieldsOf(sshSchema).filter((field) => field.credential);
+const timeout = "1m";
 
 const string: Type = { kind: "string" };
 const computed = (type: Type, description: string): Attribute => ({ type, description, presence: "computed" });
@@ -28,9 +31,11 @@ export function identityDataSource(runtime: Runtime): DataSource {
     },
     validate: () => [],
     async read(_, call) {
-      const credentials = sshCredentials(runtime);
+      const credentials = toInput(credentialFields, {}, attributeOf(runtime.providerBlock, "ssh"));
       if (!isWhollyKnown(credentials)) throw credentialsNotKnown("slipway_identity");
-      const { identities } = await loadKeys(runtime, credentials, "slipway_identity", call);
+      const { identities } = await runtime.perform({ subject: "slipway_identity", call, timeout }, async (context) =>
+        (await context.ssh()).keyring(credentials, context),
+      );
       const keys = identities.map(({ publicKey }) => publicKey);
       const [first = ""] = keys;
       return { public_key: first, fingerprint: fingerprint(first).replace(/^\S+ /, ""), public_keys: keys };
@@ -38,13 +43,24 @@ export function identityDataSource(runtime: Runtime): DataSource {
   };
 }
 
-function sshCredentials(runtime: Runtime): Values {
-  const credentialFields = fieldsOf(sshSchema).filter((field) => field.credential);
-  return toInput(credentialFields, {}, attributeOf(runtime.providerBlock, "ssh"));
-}
-
-function loadKeys(runtime: Runtime, credentials: Credentials, subject: string, call: Call): Promise<Keyring> {
-  return runtime.perform({ subject, call, timeout: "1m" }, async (context) =>
-    (await context.ssh()).keyring(credentials, context),
-  );
+/**
+ * Reads the keys that an input's `ssh` will log in with, so that a useless one stops the plan and not the apply.
+ * A key that is merely absent is a warning: the apply may make it, or run on another machine.
+ */
+export async function checkKeys(runtime: Runtime, { ssh }: Values, call: Call): Promise<void> {
+  if (!isValues(ssh)) return;
+  for (const hop of isValues(ssh.bastion) ? [ssh, ssh.bastion] : [ssh]) {
+    const credentials = Object.fromEntries(credentialFields.map(({ name }) => [name, hop[name]]));
+    const isNamed = (hop.privateKey ?? hop.privateKeyFile) !== undefined;
+    if (Object.values(credentials).includes(unknown) || (hop !== ssh && !isNamed)) continue;
+    await runtime.perform({ subject: "The provider's SSH key", call, timeout }, async (context) => {
+      await (await context.ssh()).keyring(credentials, context).catch((error: OperationError) => {
+        if (isNamed && (error.cause as NodeJS.ErrnoException | undefined)?.code !== "ENOENT") throw error;
+        call.warn(
+          "The provider has no SSH key yet",
+          `${error.message}\n\nThe apply will fail unless it has one by then.`,
+        );
+      });
+    });
+  }
 }

@@ -1,9 +1,9 @@
 import type { Operation } from "../operations/define.ts";
-import { identityDataSource } from "./identity.ts";
-import { providerArguments } from "./mapping/attributes.ts";
+import { checkKeys, identityDataSource } from "./identity.ts";
+import { holdsCredential, providerArguments } from "./mapping/attributes.ts";
 import { Binding } from "./mapping/binding.ts";
 import { dataSourceOf } from "./mapping/data-source.ts";
-import { OperationResource } from "./mapping/resource.ts";
+import { type InputCheck, OperationResource } from "./mapping/resource.ts";
 import { Runtime } from "./mapping/runtime.ts";
 import type { Provider } from "./protocol/provider.ts";
 
@@ -12,12 +12,15 @@ export function slipwayProvider(operations: readonly Operation[]): Provider {
   const runtime = new Runtime();
   const bindings = operations.map((operation) => new Binding(operation, runtime));
   const harmless = bindings.filter(({ operation }) => operation.resource?.dataSource);
+  const checkCredentials: InputCheck = (input, call) => checkKeys(runtime, input, call);
   return {
     schema: {
       description: "Credentials go here, where they reach neither state nor a plan.",
-      attributes: providerArguments(bindings.flatMap(({ inputs }) => inputs)),
+      attributes: providerArguments(bindings.flatMap(({ inputs }) => inputs).filter(holdsCredential)),
     },
-    resources: Object.fromEntries(bindings.map((binding) => [binding.name, new OperationResource(binding)])),
+    resources: Object.fromEntries(
+      bindings.map((binding) => [binding.name, new OperationResource(binding, checkCredentials)]),
+    ),
     dataSources: {
       ...Object.fromEntries(harmless.map((binding) => [binding.name, dataSourceOf(binding)])),
       slipway_identity: identityDataSource(runtime),

@@ -56,7 +56,8 @@ async function configured() {
 
 test("a definition alone makes a resource, with its credentials in the provider block", async () => {
   const { provider, resource, apply } = await configured();
-  const namesInShop = ({ schema }) => Object.keys(schema.attributes.shop.type.attributes);
+  const namesInShop = ({ schema }) =>
+    Object.entries(schema.attributes.shop.type.attributes).flatMap(([name, { refused }]) => (refused ? [] : [name]));
   expect(namesInShop(provider)).toEqual(["api_token", "password"]);
   expect(namesInShop(resource)).toEqual(["url", "api_token_wo", "api_token_wo_version"]);
   expect(await apply({ coat_count: 3 })).toMatchObject({ coat_count: 3, timeout: null, litres_used: 1.5 });

@@ -11,7 +11,7 @@ export function namesOf({ name }: Field): { plain: string; writeOnly: string; ve
 }
 
 /** The fields of an object, or of the objects in a list or map. */
-export function fieldsWithin(type: FieldType): readonly Field[] {
+function fieldsWithin(type: FieldType): readonly Field[] {
   if ("of" in type) return fieldsWithin(type.of);
   return type.kind === "object" ? type.fields : [];
 }
@@ -19,30 +19,41 @@ export function fieldsWithin(type: FieldType): readonly Field[] {
 export function resourceArguments(fields: readonly Field[]): Attributes {
   return Object.fromEntries(
     fields.flatMap((field) => {
-      const plain = argument(field, resourceArguments, field.required && !field.writeOnly);
-      return [...(field.credential ? [] : [plain]), ...(field.writeOnly ? writeOnlyForm(field) : [])];
+      const required = field.required && !field.writeOnly;
+      const plain = field.credential ? refusedCredential(field) : argument(field, resourceArguments, required);
+      return [plain, ...(field.writeOnly ? writeOnlyForm(field) : [])];
     }),
   );
 }
 
 /** The engine allows a data source no write-only attribute. */
 export function dataSourceArguments(fields: readonly Field[]): Attributes {
-  const kept = fields.filter((field) => !field.credential && !field.resourceOnly);
-  return Object.fromEntries(kept.map((field) => argument(field, dataSourceArguments, field.required)));
+  return Object.fromEntries(
+    fields
+      .filter((field) => !field.resourceOnly)
+      .map((field) =>
+        field.credential ? refusedCredential(field) : argument(field, dataSourceArguments, field.required),
+      ),
+  );
 }
 
 /** The credentials among the fields of all operations, each at its own path. */
 export function providerArguments(fields: readonly Field[]): Attributes {
-  const entries = [...new Set(fields.map(({ name }) => name))].flatMap((name): Entry[] => {
-    const namesakes = fields.filter((field) => field.name === name);
-    const credential = namesakes.find((field) => field.credential);
-    if (credential) return [argument(credential, dataSourceArguments, false)];
-    const attributes = providerArguments(namesakes.flatMap((field) => fieldsWithin(field.type)));
-    if (Object.keys(attributes).length === 0) return [];
-    const description = `The credentials for every resource's \`${snakeCase(name)}\`.`;
-    return [[snakeCase(name), { type: { kind: "object", attributes }, description, presence: "optional" }]];
-  });
+  const entries = fields
+    .filter((field, index) => fields.findIndex(({ name }) => name === field.name) === index)
+    .map((field): Entry => {
+      if (field.credential) return argument(field, dataSourceArguments, false);
+      const inner = fields.filter(({ name }) => name === field.name).flatMap(({ type }) => fieldsWithin(type));
+      if (!inner.some(holdsCredential)) return refused(field, "Only credentials go here. Set it on each resource.");
+      const { plain } = namesOf(field);
+      const type: Type = { kind: "object", attributes: providerArguments(inner) };
+      return [plain, { type, description: `The credentials for every resource's \`${plain}\`.`, presence: "optional" }];
+    });
   return Object.fromEntries(entries);
+}
+
+export function holdsCredential(field: Field): boolean {
+  return field.credential === true || fieldsWithin(field.type).some(holdsCredential);
 }
 
 export function results(fields: readonly Field[]): Attributes {
@@ -72,6 +83,16 @@ function argument(field: Field, nested: Nested, required: boolean): Entry {
     sensitive: field.secret,
   };
   return [namesOf(field).plain, attribute];
+}
+
+function refusedCredential(field: Field): Entry {
+  const otherWay = field.writeOnly ? ` A resource also takes it as ${namesOf(field).writeOnly}.` : "";
+  return refused(field, `It goes in the provider block, at the same path, where it stays out of state.${otherWay}`);
+}
+
+function refused(field: Field, description: string): Entry {
+  const [name, attribute] = argument(field, dataSourceArguments, false);
+  return [name, { ...attribute, description, refused: true }];
 }
 
 function writeOnlyForm(field: Field): Entry[] {

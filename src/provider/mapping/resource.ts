@@ -1,7 +1,7 @@
 // The one mapping from an operation's definition to a resource.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Context, Lifecycle, ResourceContext } from "../../operations/define.ts";
+import type { Lifecycle, ResourceContext } from "../../operations/define.ts";
 import { type Call, type Diagnostic, Refusal, type Resource } from "../protocol/provider.ts";
 import type { Attribute, Attributes, Schema } from "../protocol/schema.ts";
 import { mapValues, unknown, type Value, type Values } from "../protocol/values.ts";
@@ -12,9 +12,11 @@ import { sensitiveValues } from "./secrets.ts";
 import { toInput, withoutUnknowns } from "./translate.ts";
 
 interface Hooks extends Lifecycle<Values, Values> {
-  digest?(input: Values, context: Context): Promise<string | undefined>;
   readonly upgrades?: readonly ((state: Record<string, unknown>) => Record<string, unknown>)[];
 }
+
+/** Looks, at plan, at the input of a resource that is going to run. Values in it may be unknown. */
+export type InputCheck = (input: Values, call: Call) => Promise<void>;
 
 const triggers: Attribute = {
   type: { kind: "map", element: { kind: "string" } },
@@ -37,10 +39,12 @@ function bookkeeping({ read, digest }: Hooks): Attributes {
 export class OperationResource implements Resource {
   readonly schema: Schema & { readonly version: number };
   readonly #binding: Binding;
+  readonly #checkInput: InputCheck;
   readonly #hooks: Hooks;
   readonly #computed: Attributes;
 
-  constructor(binding: Binding) {
+  constructor(binding: Binding, checkInput: InputCheck) {
+    this.#checkInput = checkInput;
     this.#binding = binding;
     this.#hooks = (binding.operation.resource ?? {}) as Hooks;
     this.#computed = joined(bookkeeping(this.#hooks), results(binding.outputs));
@@ -93,6 +97,7 @@ export class OperationResource implements Resource {
     const isDone =
       prior !== null && !prior.drift && digest === (prior.source_digest ?? null) && !this.#isEdited(prior, config);
     if (isDone) return { ...config, ...mapValues(this.#computed, (_, name) => prior[name] ?? null) };
+    await this.#checkInput(this.#binding.input(config), call);
     return { ...config, ...mapValues(this.#computed, () => unknown), drift: null };
   }
 

@@ -11,6 +11,11 @@ export interface Attribute {
   readonly sensitive?: boolean;
   /** Reaches the provider with the configuration, and is null in every plan and state. */
   readonly writeOnly?: boolean;
+  /**
+   * Setting it is an error, which the description explains. The engines drop a name that an object does not declare
+   * without a word, so the likely mistakes have to be declared.
+   */
+  readonly refused?: boolean;
 }
 
 export type Attributes = Readonly<Record<string, Attribute>>;

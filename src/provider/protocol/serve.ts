@@ -57,6 +57,11 @@ export async function serve(provider: Provider, service = providerService): Prom
   process.on("SIGINT", () => {});
   process.on("SIGTERM", exit);
   whenOrphaned(exit);
+  process.on("uncaughtException", (error) => {
+    // Of all that a provider writes here, the engine shows the user only what follows this word.
+    console.error(`panic: ${error.stack}`);
+    process.exit(2);
+  });
 
   const address = await listen(server);
   process.stdout.write(`1|6|${address}|grpc|${certificate.raw.toString("base64").replace(/=+$/, "")}\n`);

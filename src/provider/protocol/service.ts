@@ -3,6 +3,7 @@ import type { Method } from "./grpc.ts";
 import { diagnosticMessage, dynamicValue, readDynamicValue, schemaEntries, schemaMessage } from "./messages.ts";
 import type { Message, Received } from "./protobuf.ts";
 import { type Call, type Configurable, type Diagnostic, type Provider, Refusal } from "./provider.ts";
+import { refusedAttributes } from "./refused.ts";
 import type { Values } from "./values.ts";
 
 /** One call about one provider, resource or data source. */
@@ -87,7 +88,9 @@ function namedIn<Subject>(types: Readonly<Record<string, Subject>>): Find<Subjec
 
 function validation(find: Find<Configurable>, fields: { config: number; diagnostics: number }): Method {
   return method(find, fields.diagnostics, async ({ subject, values }) => {
-    const diagnostics = subject.validate(values(fields.config) ?? {});
+    const config = values(fields.config) ?? {};
+    const refused = refusedAttributes(subject.schema, config);
+    const diagnostics = refused.length > 0 ? refused : subject.validate(config);
     if (diagnostics.length > 0) throw new Refusal(diagnostics);
     return {};
   });

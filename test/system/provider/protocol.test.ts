@@ -86,6 +86,11 @@ describe.each(Object.entries(engines))("the protocol layer under %s", (_, engine
     expect(project.state()).toEqual(before);
   });
 
+  test("an exception that nothing catches is shown to the user", async () => {
+    const project = await toyProject(thing(`on_apply = "die"`));
+    expect(await project.failedApply()).toContain("panic: SyntaxError");
+  });
+
   test("Ctrl-C stops the call under way, and its answer still reaches the engine", async () => {
     const project = await toyProject(thing(`on_apply = "hang"`));
     const apply = project.start("apply", "-auto-approve");

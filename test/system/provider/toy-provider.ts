@@ -20,6 +20,7 @@ let greeting: unknown;
 async function misbehave(how: unknown, call: Call) {
   if (how === "refuse") throw new Refusal([error("Refused")]);
   if (how === "crash") throw new TypeError("a bug");
+  if (how === "die") await new Promise(() => setImmediate(() => JSON.parse("{")));
   if (how !== "hang") return;
   writeFileSync("hanging", String(process.pid));
   await sleep(600_000, undefined, call).catch(() => {
