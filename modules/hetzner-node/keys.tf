@@ -1,0 +1,90 @@
+data "slipway_identity" "this" {}
+
+data "hcloud_ssh_key" "by_name" {
+  count = length(var.ssh_key_names)
+
+  name = var.ssh_key_names[count.index]
+}
+
+data "hcloud_ssh_key" "by_id" {
+  count = length(var.ssh_key_ids)
+
+  id = var.ssh_key_ids[count.index]
+}
+
+data "hcloud_ssh_keys" "selected" {
+  count = var.ssh_key_selector == null ? 0 : 1
+
+  with_selector = var.ssh_key_selector
+}
+
+locals {
+  bootstrap_label = "slipway/bootstrap"
+
+  selected_keys = [
+    for key in flatten(data.hcloud_ssh_keys.selected[*].ssh_keys) : key
+    if !contains(keys(key.labels), local.bootstrap_label)
+  ]
+  named_keys = concat(
+    [
+      for key in concat(data.hcloud_ssh_key.by_name, data.hcloud_ssh_key.by_id, local.selected_keys) :
+      "${regex("\\S+\\s+\\S+", key.public_key)} ${key.name}"
+    ],
+    [for key in var.ssh_public_keys : trimspace(trimprefix(key, "\uFEFF"))],
+  )
+
+  # Whoever applies keeps a way in. Teammates who are all named therefore get the same plan.
+  is_operator_named = length(setintersection(
+    data.slipway_identity.this.public_keys,
+    [for key in local.named_keys : join(" ", regex("(\\S+)\\s+(\\S+)", key))],
+  )) > 0
+  keys = sort(distinct(concat(local.named_keys, local.is_operator_named ? [] : [data.slipway_identity.this.public_key])))
+
+  bootstrap_key = var.bootstrap_key != null ? var.bootstrap_key : {
+    id          = hcloud_ssh_key.bootstrap[0].id
+    public_key  = slipway_bootstrap_key.login[0].public_key
+    private_key = slipway_bootstrap_key.login[0].private_key
+  }
+}
+
+check "ssh_key_selector" {
+  assert {
+    condition     = var.ssh_key_selector == null || length(local.selected_keys) > 0
+    error_message = "ssh_key_selector matches no key of the project, so it lets nobody in to ${var.name}."
+  }
+}
+
+# Hetzner needs a key of the project: for the rescue system, and so as not to mail a root password. A new key for each
+# server can clash with no other, whatever the project holds and whatever else is being created.
+resource "slipway_bootstrap_key" "login" {
+  count = var.bootstrap_key == null ? 1 : 0
+
+  triggers = { generation = var.generation }
+}
+
+resource "hcloud_ssh_key" "bootstrap" {
+  count = var.bootstrap_key == null ? 1 : 0
+
+  name       = "${var.name}-bootstrap-${substr(sha256(slipway_bootstrap_key.login[0].public_key), 0, 8)}"
+  public_key = slipway_bootstrap_key.login[0].public_key
+  labels     = merge(var.bootstrap_key_labels, { (local.bootstrap_label) = "true" })
+}
+
+# The keys that first boot may have installed, so that they too can be taken away.
+resource "terraform_data" "first_keys" {
+  triggers_replace = hcloud_server.this.id
+  input            = compact(concat(local.keys, [local.bootstrap_key.public_key]))
+
+  lifecycle {
+    ignore_changes = [input]
+  }
+}
+
+resource "slipway_authorized_keys" "this" {
+  ssh     = local.ssh
+  keys    = local.keys
+  revoke  = terraform_data.first_keys.input
+  timeout = var.timeout
+
+  depends_on = [slipway_run.cloud_init, slipway_run.no_metadata_keys, slipway_run.hand_over]
+}

@@ -1,0 +1,55 @@
+data "hcloud_network" "named" {
+  for_each = { for index, network in var.networks : index => network.name if network.name != null }
+
+  name = each.value
+}
+
+data "hcloud_firewall" "named" {
+  for_each = { for index, firewall in coalesce(var.firewalls, []) : index => firewall.name if firewall.name != null }
+
+  name = each.value
+}
+
+data "hcloud_primary_ip" "named" {
+  for_each = { for type, ip in local.primary_ips : type => ip if try(ip.name != null || ip.address != null, false) }
+
+  name       = each.value.name
+  ip_address = each.value.address
+}
+
+locals {
+  networks = [
+    for index, network in var.networks : merge(network, { id = try(data.hcloud_network.named[index].id, network.id) })
+  ]
+  firewall_ids = var.firewalls == null ? null : [
+    for index, firewall in var.firewalls : try(data.hcloud_firewall.named[index].id, firewall.id)
+  ]
+  primary_ips    = { ipv4 = var.primary_ipv4, ipv6 = var.primary_ipv6 }
+  primary_ip_ids = { for type, ip in local.primary_ips : type => try(data.hcloud_primary_ip.named[type].id, ip.id, null) }
+
+  # The server's networks are a set. A subnet's id is its network's, a hyphen and its range.
+  private_ips = [
+    for network in local.networks : network.ip != null ? network.ip : one([
+      for joined in hcloud_server.this.network : joined.ip
+      if tostring(joined.network_id) == split("-", coalesce(network.subnet_id, network.id))[0]
+    ])
+  ]
+
+  is_reached_privately = var.use_private_network || !(var.public_ipv4 || var.public_ipv6)
+
+  # How to reach the server, before its host key is known.
+  route = {
+    host = (
+      local.is_reached_privately ? local.private_ips[0] :
+      var.public_ipv4 ? hcloud_server.this.ipv4_address : hcloud_server.this.ipv6_address
+    )
+    port      = var.ssh_port
+    user      = coalesce(var.ssh_user, local.has_ignition ? "core" : "root")
+    server_id = hcloud_server.this.id
+    bastion   = var.bastion
+  }
+
+  ssh = merge(local.route, {
+    host_key = one(concat(slipway_host_key.trusted[*].new_host_key, slipway_os_install.this[*].host_key))
+  })
+}

@@ -1,0 +1,89 @@
+locals {
+  is_stock     = var.os == null
+  has_ignition = local.is_stock ? false : var.os.name != "other"
+
+  # Digests, so that no secret is kept. A default is not spelled out here: changing one must not touch old servers.
+  boot_config = { for input, value in {
+    location  = var.location
+    image     = var.image
+    os        = local.is_stock
+    user_data = local.user_data
+    ssh_user  = var.ssh_user
+  } : input => nonsensitive(sensitive(sha256(jsonencode(value)))) }
+
+  needs_generation = "That is boot config, which only a new server takes. Undo the change, or set generation = ${var.generation + 1} to replace the server: its disk is lost, and its volumes are kept."
+}
+
+data "hcloud_placement_group" "named" {
+  count = try(var.placement_group.name, null) == null ? 0 : 1
+
+  name = var.placement_group.name
+}
+
+resource "terraform_data" "generation" {
+  triggers_replace = var.generation
+}
+
+resource "hcloud_server" "this" {
+  name        = var.name
+  server_type = var.server_type
+  location    = var.location
+  labels      = var.labels
+
+  # With an os, this image only runs until the rescue system starts.
+  image     = coalesce(var.image, "ubuntu-24.04")
+  rescue    = local.is_stock ? null : "linux64"
+  user_data = local.is_stock ? local.cloud_init : null
+  ssh_keys  = [local.bootstrap_key.id]
+
+  backups            = var.backups
+  keep_disk          = var.keep_disk
+  delete_protection  = var.protected
+  rebuild_protection = var.protected
+  firewall_ids       = local.firewall_ids
+  placement_group_id = try(data.hcloud_placement_group.named[0].id, var.placement_group.id, null)
+
+  public_net {
+    ipv4_enabled = var.public_ipv4
+    ipv6_enabled = var.public_ipv6
+    ipv4         = local.primary_ip_ids.ipv4
+    ipv6         = local.primary_ip_ids.ipv6
+  }
+
+  dynamic "network" {
+    for_each = local.networks
+
+    content {
+      network_id = network.value.id
+      subnet_id  = network.value.subnet_id
+      ip         = network.value.ip
+      alias_ips  = [] # Without it, each apply attaches the network again.
+    }
+  }
+
+  lifecycle {
+    ignore_changes       = [image, location, rescue, ssh_keys, user_data]
+    replace_triggered_by = [terraform_data.generation]
+
+    # Hetzner takes 32 KiB. This is checked at plan, before a new generation has deleted the old server.
+    precondition {
+      condition     = length(local.user_data_part) + length(base64encode(jsonencode(local.cloud_config))) <= 31000
+      error_message = "user_data and the keys come to more than the 32 KiB that Hetzner takes. Keep them under about 22 KB, and upload larger files with slipway_file."
+    }
+  }
+}
+
+# What the server was made with. It is written after the server, so a create that failed can be corrected freely.
+resource "terraform_data" "server" {
+  triggers_replace = hcloud_server.this.id
+  input            = local.boot_config
+
+  lifecycle {
+    ignore_changes = [input]
+
+    postcondition {
+      condition     = alltrue([for input, digest in self.input : digest == lookup(local.boot_config, input, digest)])
+      error_message = "${join(" and ", [for input, digest in self.input : input if digest != lookup(local.boot_config, input, digest)])} of ${var.name} changed. ${local.needs_generation}"
+    }
+  }
+}

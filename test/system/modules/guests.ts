@@ -1,0 +1,79 @@
+// QEMU guests behind the stand-in's servers.
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { parse } from "yaml";
+import { quote } from "../../../src/operations/remote/quote.ts";
+import type { Boot, ServerFacts, VolumeFacts } from "../../stand-ins/hcloud/cloud/machine.ts";
+import { blankDisk, type Machine, type MachineOptions, startMachine } from "../../vm/rescue/machine.ts";
+
+/** Each guest has an address of its own. The port is not 22, where this machine's own sshd may listen on all of them. */
+export const guestPort = 20922;
+
+/** Our part of the user data, which is the last. */
+export function cloudConfigIn(userData: string) {
+  const [, base64] = /\n\n(\S+)\n--slipway-part--\n$/.exec(userData) ?? [];
+  return parse(Buffer.from(base64, "base64").toString());
+}
+
+/** Does for the small stock image what cloud-init would. test/vm/hetzner-node.test.ts runs the real one. */
+function inPlaceOfCloudInit({ userData }: ServerFacts) {
+  const config = cloudConfigIn(userData ?? "");
+  return `umask 077
+    sed -i /^HostKey/d /etc/ssh/sshd_config
+    rm -f /etc/ssh/ssh_host_*
+    echo ${quote(config.ssh_keys.ecdsa_private)} >/etc/ssh/ssh_host_ecdsa_key
+    echo ${quote(config.ssh_authorized_keys.join("\n"))} >>/root/.ssh/authorized_keys
+    for program in cloud-init flock resize2fs; do
+      printf '#!/bin/sh\\necho "\${0##*/} $*" >>/root/called\\n' >/usr/bin/$program
+      chmod +x /usr/bin/$program
+    done`;
+}
+
+function makeDisk({ file, format }: VolumeFacts) {
+  if (statSync(file).size > 0) return;
+  blankDisk(file);
+  if (format) execFileSync(`/usr/sbin/mkfs.${format}`, ["-q", file]);
+}
+
+interface GuestOptions extends Partial<MachineOptions> {
+  /** In place of the small stock image's imitation of cloud-init. */
+  prepare?: (machine: Machine, server: ServerFacts) => Promise<void>;
+}
+
+/** `machines` has the newest guest of each name. */
+export function guests({ prepare, ...options }: GuestOptions = {}) {
+  const machines = new Map<string, Machine>();
+  const boot: Boot = async (server) => {
+    const machine = await startMachine({
+      host: server.address ?? server.privateIps[0],
+      port: guestPort,
+      hostname: server.name,
+      authorizedKeys: server.sshKeys,
+      boot: server.rescue ? "rescue" : "disk",
+      firstBoot: server.rescue || prepare ? "" : inPlaceOfCloudInit(server),
+      ...options,
+    });
+    machines.set(server.name, machine);
+    await prepare?.(machine, server);
+    const volumes = new Map<string, VolumeFacts>();
+    let resets = Promise.resolve();
+    return {
+      // A guest sees only the disks that it starts with. A server in rescue gets its volumes before it has left it.
+      attach(volume) {
+        makeDisk(volume);
+        machine.setVolumes([...volumes.set(volume.id, volume).values()]);
+        resets = resets.then(() => {
+          if (server.rescue) machine.enableRescue();
+          return machine.reset();
+        });
+        return resets;
+      },
+      async detach({ id }) {
+        volumes.delete(id);
+        machine.setVolumes([...volumes.values()]);
+      },
+      stop: machine.stop,
+    };
+  };
+  return { boot, machines };
+}
