@@ -1,3 +1,4 @@
+import type { Builtin } from "./call.ts";
 import type { Source, Span } from "./source.ts";
 import type { Value } from "./value.ts";
 
@@ -21,4 +22,6 @@ export interface Scope {
   /** The value of a root name such as `var`, `each` or a resource type, or `undefined` if there is none. */
   lookup(name: string, span: Span): Value | undefined;
   readonly surroundings: Surroundings;
+  /** Beyond the engines' own, as Terragrunt has. */
+  readonly functions?: ReadonlyMap<string, Builtin>;
 }

@@ -14,11 +14,19 @@ const slashed = (path: string): string => (process.platform === "win32" ? path.r
 
 const SYSTEM_PROGRAMS = /^(\/usr(\/local)?)?\/s?bin\//;
 
+/** Files, and what a message needs to speak of them. */
+export interface View extends Files {
+  display(path: string): string;
+  otherCase(path: string): string | undefined;
+  /** The file on this machine, for a fix. */
+  localPath(path: string): string | undefined;
+}
+
 /**
  * This machine's files as another would see them. On any host but this one the disk is mounted under a folder of its
  * own, so that a path into the project is never mistaken for one of the host's.
  */
-export class Disk implements Files {
+export class Disk implements View {
   readonly root: string;
   readonly #host: Host;
   readonly #mount: string;
@@ -68,6 +76,11 @@ export class Disk implements Files {
     return local && this.onHost(local) !== path ? this.onHost(local) : undefined;
   }
 
+  localPath(path: string): string | undefined {
+    const local = this.#find(path);
+    return local ? resolve(local) : undefined;
+  }
+
   /** What the file functions see. */
   surroundings(): Surroundings {
     const absolute = (path: string): string => resolvePath(this.#host, this.root, path);
@@ -109,7 +122,13 @@ export class Disk implements Files {
     if (!local || !stats) return MISSING;
     if (!stats.isFile()) return stats.isDirectory() ? DIRECTORY : UNKNOWN;
     const executable = process.platform === "win32" ? undefined : (stats.mode & 0o111) !== 0;
-    return { kind: "file", executable, read: () => (stats.size < MAX_FILE_BYTES ? this.#script(local) : undefined) };
+    const exposed = process.platform !== "win32" && (stats.mode & 0o077) !== 0;
+    return {
+      kind: "file",
+      executable,
+      exposed,
+      read: () => (stats.size < MAX_FILE_BYTES ? this.#script(local) : undefined),
+    };
   }
 
   #isOnPath(path: string): boolean {

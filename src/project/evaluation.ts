@@ -1,11 +1,12 @@
 import { LimitError } from "../hcl/errors.ts";
 import type { Surroundings } from "../hcl/scope.ts";
 import type { Span } from "../hcl/source.ts";
-import type { Expression } from "../hcl/syntax.ts";
+
 import type { Value } from "../hcl/value.ts";
 import type { Cell, Ledger, Unchecked } from "./cell.ts";
-import type { Disk } from "./disk.ts";
+
 import { MAX_INSTANCES } from "./limits.ts";
+import type { ResourceInstance } from "./resource-instance.ts";
 
 /** One project being evaluated for one host. */
 export class Evaluation implements Ledger {
@@ -13,24 +14,29 @@ export class Evaluation implements Ledger {
   readonly unchecked: Unchecked[] = [];
   /** Where sensitive values were written, so that a report can blank them out of the lines that it quotes. */
   readonly secrets = new Set<Span>();
-  readonly surroundings: Surroundings;
-  readonly inputs: ReadonlyMap<string, Expression>;
-  readonly workspace: string;
+  /** Those that have been expanded, by address. */
+  readonly resources = new Map<string, ResourceInstance>();
+
   readonly #searched = new WeakSet<Value>();
   #instances = 0;
 
-  constructor(disk: Disk, inputs: ReadonlyMap<string, Expression>, workspace: string) {
-    const plain = disk.surroundings();
-    this.inputs = inputs;
-    this.workspace = workspace;
-    this.surroundings = {
-      ...plain,
-      readText: (path) => {
-        const source = plain.readText(path);
-        if (source) this.active.at(-1)?.files.add(source);
-        return source;
-      },
+  /** The same, but noting each file that is read on the cell that read it. */
+  tracking(plain: Surroundings): Surroundings {
+    const readText: Surroundings["readText"] = (path) => {
+      const source = plain.readText(path);
+      if (source) this.active.at(-1)?.files.add(source);
+      return source;
     };
+    return { ...plain, readText };
+  }
+
+  /** The resource that an unknown value is an attribute of, and which attribute. */
+  sourceOf(value: Value | undefined): readonly [ResourceInstance, string] | undefined {
+    const [only, more] = value?.kind === "string" ? value.parts : [value];
+    const [, address = "", attribute = ""] =
+      /^(.*)\.(\w+)$/.exec(only?.kind === "unknown" && !more ? (only.identity ?? "") : "") ?? [];
+    const resource = this.resources.get(address);
+    return resource && [resource, attribute];
   }
 
   countInstance(span: Span): void {

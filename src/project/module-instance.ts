@@ -1,7 +1,7 @@
 import { convert } from "../hcl/convert.ts";
 import { EvaluationError } from "../hcl/errors.ts";
 import { evaluate, evaluateConstant } from "../hcl/evaluate.ts";
-import type { Scope } from "../hcl/scope.ts";
+import type { Scope, Surroundings } from "../hcl/scope.ts";
 import type { Span } from "../hcl/source.ts";
 import type { Attribute, Block, Body, Expression } from "../hcl/syntax.ts";
 import { parseType } from "../hcl/types.ts";
@@ -20,6 +20,13 @@ function remembered<T>(cache: Map<string, T>, key: string, make: () => T): T {
   return value;
 }
 
+/** What the engine is started with. */
+export interface RootSetting {
+  readonly surroundings: Surroundings;
+  readonly inputs: ReadonlyMap<string, Expression>;
+  readonly workspace: string;
+}
+
 interface Caller {
   readonly parent: ModuleInstance;
   readonly call: Block;
@@ -32,6 +39,7 @@ interface Caller {
 /** One instance of a module. Nothing in it is evaluated until something asks. */
 export class ModuleInstance {
   readonly evaluation: Evaluation;
+  readonly root: RootSetting;
   readonly node: ModuleNode;
   readonly caller: Caller | undefined;
   /** Such as `module.a["x"].module.b`, or empty for the root. */
@@ -41,12 +49,13 @@ export class ModuleInstance {
   readonly #resources = new Map<string, Expansion<ResourceInstance>>();
   readonly #calls = new Map<string, Expansion<CalledModule>>();
 
-  constructor(evaluation: Evaluation, node: ModuleNode, caller?: Caller) {
+  constructor(evaluation: Evaluation, root: RootSetting, node: ModuleNode, caller?: Caller) {
+    this.root = root;
     this.evaluation = evaluation;
     this.node = node;
     this.caller = caller;
     this.address = caller ? caller.parent.qualify(`module.${caller.call.labels[0]}${caller.repetition.suffix}`) : "";
-    this.scope = { surroundings: evaluation.surroundings, lookup: (name) => this.#root(name) };
+    this.scope = { surroundings: this.root.surroundings, lookup: (name) => this.#named(name) };
   }
 
   qualify(name: string): string {
@@ -77,7 +86,7 @@ export class ModuleInstance {
     return remembered(this.#calls, name, () =>
       this.#expand(`module.${name}`, call, (repetition, scope, cell): CalledModule => {
         if (typeof node !== "object") return { repetition, value: unknown(node ?? name) };
-        const module = new ModuleInstance(this.evaluation, node, {
+        const module = new ModuleInstance(this.evaluation, this.root, node, {
           parent: this,
           call,
           scope,
@@ -116,7 +125,7 @@ export class ModuleInstance {
     return remembered(this.#cells, label, () => make(label));
   }
 
-  #root(name: string): Value | undefined {
+  #named(name: string): Value | undefined {
     const { config, path } = this.node;
     switch (name) {
       case "var":
@@ -137,11 +146,11 @@ export class ModuleInstance {
         return record({
           module: string(path),
           root: string("."),
-          cwd: string(this.evaluation.surroundings.workingDirectory),
+          cwd: string(this.root.surroundings.workingDirectory),
         });
       case "terraform":
       case "tofu":
-        return record({ workspace: string(this.evaluation.workspace), applying: unknown("it depends on the phase") });
+        return record({ workspace: string(this.root.workspace), applying: unknown("it depends on the phase") });
       case "count":
       case "each":
       case "self":
@@ -184,7 +193,7 @@ export class ModuleInstance {
   #isOn(body: Body, flag: string, otherwise = false): boolean {
     const written = body.attribute(flag);
     if (!written) return otherwise;
-    const value = evaluateConstant(written.expression, this.evaluation.surroundings);
+    const value = evaluateConstant(written.expression, this.root.surroundings);
     return value.kind === "bool" ? value.value : knownText(value) === "true";
   }
 
@@ -195,8 +204,8 @@ export class ModuleInstance {
 
   #variableCell(name: string, { body }: Block): Cell {
     const { caller, evaluation } = this;
-    const constant = (expression: Expression): Value => evaluateConstant(expression, evaluation.surroundings);
-    const given = caller ? caller.call.body.attribute(name)?.expression : evaluation.inputs.get(name);
+    const constant = (expression: Expression): Value => evaluateConstant(expression, this.root.surroundings);
+    const given = caller ? caller.call.body.attribute(name)?.expression : this.root.inputs.get(name);
     const fallback = body.attribute("default")?.expression;
     const type = body.attribute("type")?.expression;
     const label = `var.${name}${caller ? ` of ${this.address}` : ""}`;

@@ -10,7 +10,7 @@ import type { ModuleInstance } from "./module-instance.ts";
 import { extendScope, open } from "./scopes.ts";
 
 /** Providers mark such attributes in their schemas, which a check does not have. */
-const SECRET_NAME = /password|secret|token|private_key|sensitive/;
+const SECRET_NAME = /(password|secret|token|private_key|sensitive)(?!.*_(id|name|path|file|arn)$)/;
 
 const META_ARGUMENTS = new Set([
   "count",
@@ -52,6 +52,7 @@ export class ResourceInstance {
     this.value = open(this.address, (attribute) => this.#attribute(attribute));
     this.scope = extendScope(scope, { self: this.value });
     this.#switch = cell;
+    module.evaluation.resources.set(this.address, this);
   }
 
   get evaluation(): Evaluation {
@@ -69,6 +70,13 @@ export class ResourceInstance {
     const cell = this.#cells.get(name) ?? this.module.cellOf(`${name} of ${this.name}`, written, this.scope);
     this.#cells.set(name, cell);
     return cell;
+  }
+
+  /** Whether a nested block sets one of its flags to false. */
+  turnsOff(type: string, flag: string): boolean {
+    const written = this.block.body.blocks(type, 0)[0]?.body.attribute(flag);
+    const value = written && this.module.cellOf(flag, written, this.scope).value;
+    return value?.kind === "bool" && !value.value;
   }
 
   #attribute(name: string): Value {

@@ -1,22 +1,44 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { configFiles } from "./module-config.ts";
+import { namesIn, statOf } from "./read.ts";
+import { UNIT_FILE } from "./terragrunt/unit.ts";
 
-/** Every folder at or below `directory` that holds configuration. Hidden folders and links are passed over. */
-export function findRoots(directory: string): string[] {
-  const roots: string[] = [];
+interface Folder {
+  readonly path: string;
+  readonly hasConfig: boolean;
+  readonly isUnit: boolean;
+}
+
+/** Hidden folders and links are passed over. */
+function foldersBelow(directory: string): Folder[] {
+  const folders: Folder[] = [];
   const pending = [directory];
-  for (const folder of pending) {
+  for (const path of pending) {
     try {
-      const entries = readdirSync(folder, { withFileTypes: true });
-      if (configFiles(entries.flatMap((entry) => (entry.isDirectory() ? [] : entry.name))).length > 0)
-        roots.push(folder);
+      const entries = readdirSync(path, { withFileTypes: true });
+      const files = entries.flatMap((entry) => (entry.isDirectory() ? [] : entry.name));
+      folders.push({ path, hasConfig: configFiles(files).length > 0, isUnit: files.includes(UNIT_FILE) });
       const below = entries.filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name));
-      pending.push(...below.map(({ name }) => join(folder, name)));
+      pending.push(...below.map(({ name }) => join(path, name)));
     } catch {
       // Checking it says why it cannot be read.
-      roots.push(folder);
+      folders.push({ path, hasConfig: true, isUnit: false });
     }
   }
-  return roots.sort();
+  return folders;
+}
+
+/** The folders to check. One with only Terragrunt's files stands for its units. */
+export function rootsOf(directory: string, recursive: boolean): string[] {
+  const names = namesIn(directory) ?? [];
+  const isTerragrunt = configFiles(names).length === 0 && names.some((name) => /^[^.].*\.hcl$/.test(name));
+  if (!statOf(directory)?.isDirectory() || !(recursive || isTerragrunt)) return [directory];
+  const folders = foldersBelow(directory);
+  const units = folders.filter(({ isUnit }) => isUnit);
+  // A terragrunt.hcl above other units, with no module beside it, is there to be included.
+  const isIncluded = ({ path, hasConfig }: Folder): boolean =>
+    !hasConfig && units.some((unit) => unit.path.startsWith(path + sep));
+  const roots = folders.filter((folder) => (folder.isUnit ? !isIncluded(folder) : recursive && folder.hasConfig));
+  return roots.length > 0 || recursive ? roots.map(({ path }) => path).sort() : [directory];
 }

@@ -1,4 +1,5 @@
 import type { Block } from "../hcl/syntax.ts";
+import { NULL } from "../hcl/value.ts";
 import type { Host } from "../hosts/host.ts";
 import type { FileEntry } from "../shell/files.ts";
 import { resolvePath } from "../shell/paths.ts";
@@ -7,33 +8,44 @@ import { World } from "../shell/world.ts";
 import type { Disk } from "./disk.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import type { ResourceInstance } from "./resource-instance.ts";
-import { optionalText, outcomesOf } from "./steps/step.ts";
+import { optionalText, outcomesOf, textOf } from "./steps/step.ts";
 import { resourcesWith } from "./walk.ts";
 
 const writesFile = ({ type, labels: [kind] }: Block): boolean =>
   type === "resource" && (kind === "local_file" || kind === "local_sensitive_file");
 
 /** Unknown where a condition that is not known decides it. */
-function argumentText(resource: ResourceInstance, name: string): Text | undefined {
-  const [first, ...others] = outcomesOf([resource.argument(name)], resource).map(([value]) => optionalText(value));
+function argumentText(resource: ResourceInstance, name: string, reveal = false): Text | undefined {
+  const [first, ...others] = outcomesOf([resource.argument(name)], resource).map(([value = NULL]) =>
+    value.kind === "null" ? undefined : textOf(value, reveal),
+  );
   return others.some((other) => other?.text !== first?.text) ? plainText(HOLE) : first;
 }
 
 function fileOf(resource: ResourceInstance): FileEntry {
-  // Both resources make a file executable unless told otherwise.
-  const mode = argumentText(resource, "file_permission")?.text ?? "0700";
-  const readable = resource.block.labels[0] === "local_file";
+  const sensitive = resource.block.labels[0] === "local_sensitive_file";
+  // Both make a file executable unless told otherwise, and only the sensitive one keeps it private.
+  const written = argumentText(resource, "file_permission")?.text ?? (sensitive ? "0700" : "0777");
+  const mode = isKnown(written) ? Number.parseInt(written, 8) : undefined;
   return {
     kind: "file",
-    executable: isKnown(mode) ? (Number.parseInt(mode, 8) & 0o100) !== 0 : undefined,
+    executable: mode === undefined ? undefined : (mode & 0o100) !== 0,
+    exposed: mode !== undefined && (mode & 0o055) !== 0,
     madeBy: { name: resource.address, modeHelp: `Set file_permission = "0755" on ${resource.name}` },
-    read: () => (readable ? argumentText(resource, "content") : undefined),
+    read: () => (sensitive ? undefined : argumentText(resource, "content")),
+    reveal: () => (argumentText(resource, "content", true) ?? argumentText(resource, "sensitive_content", true))?.text,
   };
 }
 
 /** The files that the project's own resources write, which are not on disk before the apply. */
-export function writtenFiles(root: ModuleInstance, disk: Disk, host: Host): World["effects"] {
+export function writtenFiles(
+  root: ModuleInstance,
+  disk: Disk,
+  host: Host,
+  copied: readonly string[],
+): World["effects"] {
   const world = new World(disk, () => []);
+  for (const name of copied) world.record(`${disk.root}/${name}`, { kind: "fill" });
   for (const resource of resourcesWith(root, writesFile)) {
     for (const [filename] of outcomesOf([resource.argument("filename")], resource)) {
       const path = resolvePath(host, disk.root, optionalText(filename)?.text ?? HOLE);

@@ -5,6 +5,7 @@ function whyThisShell({ chosenBy, name, dialect }: Shell, script: string, { step
   const asksForBash = /^\s*#!.*\bbash\b/.test(script.slice(0, 200));
   const bash = 'interpreter = ["bash", "-c"]';
   if (dialect.family === "bash" && name !== "sh") return "or install a newer bash and name it";
+  if (step.server && chosenBy === "shebang") return "or make #!/bin/bash the first line";
   if (chosenBy === "default") {
     return `or set ${bash}: the command runs under /bin/sh${asksForBash ? ", where its shebang is only a comment" : ""}`;
   }
@@ -34,8 +35,8 @@ Write the POSIX form that the finding shows, or set interpreter = ["bash", "-c"]
     return {
       key: `feature ${event.feature}`,
       effect: misread ? "misbehaves" : "fails",
-      doubtful: misread?.harmful === false,
-      message: `${needs}, but the script runs under ${shellName}${misread ? `, which ${misread.as}` : ""}`,
+      doubtful: misread?.harmful === false || scene.step.server?.shellKnown === false,
+      message: `${needs}, but the script runs under ${scene.step.server?.shellKnown === false ? "/bin/sh, likely " : ""}${shellName}${misread ? `, which ${misread.as}` : ""}`,
       help: `Use ${portable}, ${whyThisShell(shell, event.script.text, scene)}.`,
     };
   },

@@ -50,6 +50,12 @@ replace(text, "\\r\\n", "\\n") works whatever the checkout.`,
       /^(-|\/dev\/|\d\r)/.test(event.word);
     const silent = event.site === "value" || ((event.site === "file-name" || event.site === "argument") && !refused);
     const effect = event.site === "blank-line" ? "grumbles" : silent ? "misbehaves" : "fails";
-    return { key: `crlf ${path}`, effect, message: `${file} has CRLF line ends: ${harm(event)}`, help };
+    return {
+      key: `crlf ${path}`,
+      effect,
+      message: `${file} has CRLF line ends: ${harm(event)}`,
+      help,
+      fix: path === undefined ? undefined : { kind: "line-ends", path },
+    };
   },
 };

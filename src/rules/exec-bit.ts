@@ -22,6 +22,12 @@ interpreter, as in "sh FILE". A chmod earlier in the apply counts.`,
       return { ...fault, message, help: `${file.madeBy.modeHelp}, or start it through its interpreter.` };
     }
     const help = `Run chmod +x and git update-index --chmod=+x on ${shown}, or start it through its interpreter.`;
-    return { ...fault, message: `${shown} is not executable`, help };
+    const local = disk.localPath(path);
+    return {
+      ...fault,
+      message: `${shown} is not executable`,
+      help,
+      fix: local === undefined ? undefined : { kind: "exec-bit", path: local },
+    };
   },
 };

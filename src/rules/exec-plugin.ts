@@ -1,3 +1,5 @@
+import { newestAllowed } from "../project/provider-use.ts";
+import { optionalText } from "../project/steps/step.ts";
 import { isKnown, visible } from "../shell/text.ts";
 import { cannotStart } from "./engine/advice.ts";
 import type { Rule } from "./rule.ts";
@@ -29,19 +31,24 @@ A provider that nothing uses, or that also has a token or a client certificate, 
     return scene.step.kind === "exec-plugin" ? cannotStart(event, scene, "the exec plugin", TOKEN_SOURCE) : undefined;
   },
 
-  inspectStep({ step: { plugin } }) {
-    const at = plugin?.apiVersion;
-    if (!at || !isKnown(at.text) || at.text === `${GROUP}/v1` || at.text === `${GROUP}/v1beta1`) return undefined;
-    const problem = { key: "api version", effect: "fails", at, help: `Set api_version = "${GROUP}/v1beta1".` } as const;
-    if (at.text !== `${GROUP}/v1alpha1`)
-      return { ...problem, message: `api_version "${visible(at.text)}" is not a version of the credential API` };
-    const [major, minor = 0] = DROPPED_ALPHA.get(plugin.provider) ?? [];
-    if (major !== undefined && plugin.newest && (plugin.newest[0] - major || plugin.newest[1] - minor) < 0)
-      return undefined;
-    return {
-      ...problem,
-      doubtful: major === undefined,
-      message: "api_version v1alpha1 was removed in Kubernetes 1.24, and current providers refuse it",
-    };
+  inspectStep(settings, { step }) {
+    const at = "api_version";
+    const version = optionalText(settings.get(at))?.text;
+    if (version === undefined || !isKnown(version) || version === `${GROUP}/v1` || version === `${GROUP}/v1beta1`)
+      return [];
+    const help = `Set api_version = "${GROUP}/v1beta1".`;
+    if (version !== `${GROUP}/v1alpha1`)
+      return [{ at, help, message: `api_version "${visible(version)}" is not a version of the credential API` }];
+    const [major, minor = 0] = DROPPED_ALPHA.get(step.owner.labels[0] ?? "") ?? [];
+    const newest = newestAllowed(step.owner, step.module);
+    if (major !== undefined && newest && (newest[0] - major || newest[1] - minor) < 0) return [];
+    return [
+      {
+        at,
+        help,
+        doubtful: major === undefined,
+        message: "api_version v1alpha1 was removed in Kubernetes 1.24, and current providers refuse it",
+      },
+    ];
   },
 };

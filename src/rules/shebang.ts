@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { describeDialect, features } from "../shell/dialects.ts";
 import type { Event } from "../shell/events.ts";
-import { visible } from "../shell/text.ts";
-import type { Problem, Rule, Scene } from "./rule.ts";
+import { type Text, visible } from "../shell/text.ts";
+import type { Fix, Problem, Rule, Scene } from "./rule.ts";
 
 const BOM = "\uFEFF";
 
@@ -18,12 +18,17 @@ function whyHidden(text: string): readonly [string, string] {
   return ["it has no shebang", "Add one as the first line, such as #!/usr/bin/env bash."];
 }
 
+function bomFix(script: Text): Fix | undefined {
+  const path = script.text.startsWith(BOM) ? script.spanAt(0)?.source.path : undefined;
+  return path === undefined ? undefined : { kind: "bom", path };
+}
+
 function inspectStart(
   { path, content, shebang: line, starter }: Extract<Event, { kind: "script" }>,
   { host, disk }: Scene,
 ): Problem | undefined {
   const name = disk.display(path);
-  const fault = { key: `shebang ${path}`, effect: "fails" } as const;
+  const fault = { key: `shebang ${path}`, effect: "fails", fix: bomFix(content) } as const;
   if (!line) {
     const [why, help] = whyHidden(content.text);
     if (starter === "engine")
@@ -68,6 +73,7 @@ Save scripts as UTF-8 without a BOM, with one word after the interpreter, and se
       const message = `a byte order mark (BOM) at the start of the script becomes part of its first word, ${visible(event.name)}`;
       return {
         key: "bom",
+        fix: bomFix(event.within),
         effect: event.name.startsWith(`${BOM}#`) ? "grumbles" : "fails",
         message,
         help: "Save it as UTF-8 without a BOM.",
@@ -81,6 +87,6 @@ Save scripts as UTF-8 without a BOM, with one word after the interpreter, and se
       return undefined;
     const [why, help] = whyHidden(event.script.text);
     const message = `the script runs under ${describeDialect(event.shell.dialect)}, since ${why}, and ${features[event.feature].title} needs bash`;
-    return { key: "hidden shebang", effect: "fails", message, help };
+    return { key: "hidden shebang", effect: "fails", message, help, fix: bomFix(event.script) };
   },
 };

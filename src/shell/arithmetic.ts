@@ -65,6 +65,7 @@ export function evaluateArithmetic(
       const operand = value(node.operand);
       if (node.operator === "!") return applyOperator("==", operand, 0);
       if (node.operator !== "++" && node.operator !== "--") return applyOperator(node.operator, 0, operand);
+      context.run.tally.countings++;
       if (!node.prefix) requireFeature("increment", node, state, context);
       const stepped = store(node.operand, applyOperator(node.operator.charAt(0), operand, 1), state);
       return node.prefix ? stepped : operand;
@@ -75,6 +76,7 @@ export function evaluateArithmetic(
 }
 
 function evaluateBinary(node: ArithmeticBinary, state: State, context: Context): number | undefined {
+  context.run.tally[/^([<>]=?|[!=]=)$/.test(node.operator) ? "comparisons" : "countings"]++;
   if (node.operator === "**") requireFeature("power", node, state, context);
   const left = node.operator === "=" ? undefined : evaluateArithmetic(node.left, state, context);
   const right = evaluateArithmetic(node.right, state, context);

@@ -1,5 +1,5 @@
 import { toInteger } from "./arithmetic.ts";
-import { type Behaviour, type Call, flagsOf, operandsOf } from "./call.ts";
+import { type Behaviour, type Call, flagsOf, operandsOf, reportProgram } from "./call.ts";
 import { runTest } from "./conditions.ts";
 import { type Context, exitProcess, pathIn, report, uses } from "./context.ts";
 import type { FeatureName } from "./dialects.ts";
@@ -147,6 +147,22 @@ function pwd({ state }: Call): State {
   return finish(state, OK);
 }
 
+/** New files are no longer known to be open to others. */
+function umask({ state, context }: Call): State {
+  context.run.world.record("/", { kind: "remode" });
+  return finish(state, OK);
+}
+
+function count(call: Call): State | undefined {
+  call.context.run.tally.countings++;
+  return fills(LIKELY)(call);
+}
+
+function read(call: Call): State | undefined {
+  reportProgram({ name: "read" }, call);
+  return fills(UNDECIDED)(call);
+}
+
 function alias({ state }: Call): State {
   state.opaque = true;
   return finish(state, OK);
@@ -180,28 +196,18 @@ export const builtins: ReadonlyMap<string, Behaviour> = new Map<string, Behaviou
   [".", sourceFile],
   ["source", needing("source", sourceFile)],
   ["trap", needing(trapFeature, trap)],
-  ["read", needing(readFeature, fills(UNDECIDED))],
+  ["read", needing(readFeature, read)],
   ["mapfile", needing("mapfile", fills(LIKELY))],
   ["readarray", needing("mapfile", fills(LIKELY))],
-  ["let", needing("let", fills(UNDECIDED))],
+  ["let", needing("let", count)],
   ["getopts", getopts],
   ["shopt", needing(shoptFeature, gives(LIKELY))],
   ["disown", needing("disown", gives(LIKELY))],
   ["wait", needing(({ args }) => (flagsOf(args).includes("n") ? "waitNext" : undefined), gives(LIKELY))],
   ["alias", alias],
+  ["umask", umask],
   ["kill", gives(UNDECIDED)],
-  ...[
-    "umask",
-    "ulimit",
-    "times",
-    "jobs",
-    "bg",
-    "fg",
-    "unalias",
-    "export",
-    "readonly",
-    "local",
-    "caller",
-    "compgen",
-  ].map((name): [string, Behaviour] => [name, gives(LIKELY)]),
+  ...["ulimit", "times", "jobs", "bg", "fg", "unalias", "export", "readonly", "local", "caller", "compgen"].map(
+    (name): [string, Behaviour] => [name, gives(LIKELY)],
+  ),
 ]);

@@ -1,6 +1,6 @@
 import type { TestExpression } from "unbash";
 import { applyOperator, toInteger } from "./arithmetic.ts";
-import { type Context, pathIn, uses } from "./context.ts";
+import { type Context, pathIn, TERMINAL, uses } from "./context.ts";
 import { expandPattern, expandText, type Field, requireFeature } from "./expand.ts";
 import { equal, matches } from "./patterns.ts";
 import { FAILED, type State, type Status, statusOf } from "./state.ts";
@@ -28,12 +28,13 @@ function testFile(operator: string, name: string, state: State, context: Context
 function testUnary(operator: string, operand: string, state: State, context: Context): Answer {
   if (operator === "-z") return equal(operand, "");
   if (operator === "-n") return not(equal(operand, ""));
-  // The engine gives a step pipes, never a terminal.
-  if (operator === "-t") return false;
+  // Only remote-exec gives a script a terminal.
+  if (operator === "-t") return context.input === TERMINAL ? undefined : false;
   return /^-[defhLrswx]$/.test(operator) ? testFile(operator, operand, state, context) : undefined;
 }
 
-function testBinary(left: string, operator: string, right: string): Answer {
+function testBinary(left: string, operator: string, right: string, context: Context): Answer {
+  if (operator in NUMERIC || toInteger(right)) context.run.tally.comparisons++;
   if (operator === "=" || operator === "==") return equal(left, right);
   if (operator === "!=") return not(equal(left, right));
   const result = applyOperator(NUMERIC[operator] ?? "", toInteger(left), toInteger(right));
@@ -47,7 +48,8 @@ export function runTest(args: readonly Field[], state: State, context: Context):
   if (lacking) return lacking;
   const answer = (words: readonly string[]): Answer => {
     const [first = "", second = "", third = ""] = words;
-    if (words.length === 3 && /^(!?==?|!=|-(eq|ne|lt|le|gt|ge))$/.test(second)) return testBinary(first, second, third);
+    if (words.length === 3 && /^(!?==?|!=|-(eq|ne|lt|le|gt|ge))$/.test(second))
+      return testBinary(first, second, third, context);
     if (words.length <= 1) return not(equal(first, ""));
     if (first === "!" && words.length <= 4) return not(answer(words.slice(1)));
     return words.length === 2 ? testUnary(first, second, state, context) : undefined;
@@ -90,8 +92,9 @@ export function evaluateTest(expression: TestExpression, state: State, outer: Co
         const left = expandText(node.left, state, context);
         if (node.operator === "=~") return findsPlainPattern(left, expandText(node.right, state, context));
         if (!node.operator.endsWith("="))
-          return testBinary(left, node.operator, expandText(node.right, state, context));
+          return testBinary(left, node.operator, expandText(node.right, state, context), context);
         const pattern = expandPattern(node.right, state, context);
+        if (toInteger(pattern)) context.run.tally.comparisons++;
         const found = pattern === "" ? equal(left, "") : matches(left, pattern);
         return node.operator === "!=" ? not(found) : found;
       }

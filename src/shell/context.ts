@@ -4,7 +4,7 @@ import type { Event, Fault, Occurrence, Place } from "./events.ts";
 import type { Machine } from "./machine.ts";
 import { resolvePath } from "./paths.ts";
 import type { State, Status, Variable } from "./state.ts";
-import { type Range, spanOf, type Text } from "./text.ts";
+import { HOLE, plainText, type Range, spanOf, type Text } from "./text.ts";
 import type { World } from "./world.ts";
 
 export interface Note {
@@ -18,6 +18,8 @@ export interface Run {
   readonly world: World;
   /** Says whether an event is a fault. If it is not, the command is taken to work. */
   readonly judge: (event: Event) => Fault | undefined;
+  /** The hazards in an event, which do not change how the script is followed. */
+  readonly watch: (event: Event) => readonly Fault[];
   /** Whether installing a package brings a program, or `undefined` if that is not known. */
   readonly provides: (packageName: string, program: string) => boolean | undefined;
   readonly occurrences: Occurrence[];
@@ -28,6 +30,8 @@ export interface Run {
   /** Counts paths that left by `exit`, `return` or `break`. */
   escapes: number;
   commandsLeft: number;
+  /** Counts what a loop does that shows it to be a wait, or to have a bound. */
+  readonly tally: { sleeps: number; countings: number; comparisons: number };
 }
 
 /** What the enclosing constructs mean for a command. */
@@ -53,6 +57,12 @@ export interface Context {
   readonly unheeded: boolean;
   /** Its errors go to /dev/null. */
   readonly silenced: boolean;
+  /** Its status is that of the whole process. */
+  readonly final: boolean;
+  readonly background: boolean;
+  readonly under: readonly string[];
+  /** Which streams no longer lead to the engine. */
+  readonly away: { readonly output: boolean; readonly errors: boolean };
   readonly exits: State[];
   readonly call?: { readonly returns: State[]; readonly shadowed?: Map<string, Variable | undefined> };
   readonly loops: readonly { readonly breaks: State[]; readonly continues: State[] }[];
@@ -60,6 +70,9 @@ export interface Context {
 
 /** Worked out only for a finding, since most calls lead to none. */
 export type Caller = () => Span | undefined;
+
+/** The input of a script under remote-exec, where nobody will ever type. */
+export const TERMINAL: Text = plainText(HOLE);
 
 /** Thrown when a step is too long or too deeply nested to follow. */
 export class TooLong extends Error {}
@@ -82,18 +95,23 @@ export function placeOf(context: Context, where: Where): Place {
 
 /** Shows an event to the rules. Gives the status that the command ends with, if a fault makes it fail. */
 export function report(event: Event, where: Where, state: State, context: Context, probe = false): Status | undefined {
+  const meet = (fault: Fault): Occurrence => {
+    const occurrence: Occurrence = {
+      fault,
+      place: placeOf(context, fault.range ?? where),
+      probe: probe || fault.effect === "grumbles",
+      tested: context.tested && fault.effect === "fails",
+      recovered: false,
+      fatal: false,
+    };
+    if (!context.spare) context.run.occurrences.push(occurrence);
+    if (!occurrence.probe && !state.met.has(fault.key)) state.met = new Set([...state.met, fault.key]);
+    return occurrence;
+  };
+  if (!context.spare) context.run.watch(event).forEach(meet);
   const fault = context.run.judge(event);
   if (!fault || (context.spare && !probe)) return undefined;
-  const occurrence: Occurrence = {
-    fault,
-    place: placeOf(context, where),
-    probe: probe || fault.effect === "grumbles",
-    tested: context.tested && fault.effect === "fails",
-    recovered: false,
-    fatal: false,
-  };
-  if (!context.spare) context.run.occurrences.push(occurrence);
-  if (!occurrence.probe && !state.met.has(fault.key)) state.met = new Set([...state.met, fault.key]);
+  const occurrence = meet(fault);
   return fault.effect === "misbehaves" ? undefined : { code: "failed", causes: [occurrence] };
 }
 

@@ -20,7 +20,10 @@ function fill({ state, context }: Call, folder = "."): void {
 function chmod(call: Call): void {
   const [mode] = operandsOf(call.args);
   const grants = mode && (/[+=].*[xX]|^[0-7]?[1357][0-7]{2}$/.test(mode.text) || mode.text.includes(HOLE));
-  if (grants) for (const path of pathsOf(call).slice(1)) call.context.run.world.record(path, { kind: "chmod" });
+  for (const path of pathsOf(call).slice(1)) {
+    call.context.run.world.record(path, { kind: "remode" });
+    if (grants) call.context.run.world.record(path, { kind: "chmod" });
+  }
 }
 
 function copy(call: Call): void {

@@ -1,9 +1,9 @@
 import type { Span } from "../hcl/source.ts";
 import type { FeatureName, Shell } from "./dialects.ts";
 import type { Field } from "./expand.ts";
-import type { FileEntry } from "./files.ts";
+import type { Entry, FileEntry } from "./files.ts";
 import type { Program } from "./machine.ts";
-import type { Text } from "./text.ts";
+import type { Range, Text } from "./text.ts";
 
 /** Who starts a program. The engine and its providers do so directly, with no shell to fall back on. */
 export type Starter = "engine" | "shebang" | "shell" | "program" | "cmd" | "powershell";
@@ -12,6 +12,27 @@ export interface Shebang {
   readonly interpreter: string;
   /** All the rest of the line, which Linux passes as one argument. */
   readonly argument: string;
+}
+
+/** How a program is started. */
+export interface Circumstances {
+  /** The programs that start it, such as `timeout` or `sudo`, outermost first. */
+  readonly under: readonly string[];
+  readonly background: boolean;
+  /** The script acts on its status. */
+  readonly tested: boolean;
+  /** Its failure would neither stop the script nor be its result. */
+  readonly unheard: boolean;
+  readonly fromTerminal: boolean;
+  /** A pipe, a file or a here-document feeds it. */
+  readonly hasInput: boolean;
+  readonly piped: boolean;
+  /** Its output or its errors still go to the engine. */
+  readonly holdsOutput: boolean;
+  /** All of the script that it stands in. */
+  readonly script: string;
+  variable(name: string): string | undefined;
+  file(path: string): Entry;
 }
 
 /** What happens while a step is followed. The rules decide which of these are faults. */
@@ -27,6 +48,8 @@ export type Event =
       /** Where the name would lead from the current folder. */
       readonly here: string;
       readonly pathChanged: boolean;
+      /** The script that it stands in. */
+      readonly within: Text;
     }
   | {
       readonly kind: "no-script";
@@ -45,7 +68,21 @@ export type Event =
       readonly shebang: Shebang | undefined;
       readonly starter: Starter;
     }
-  | { readonly kind: "program"; readonly program: Program; readonly args: readonly Field[] }
+  | {
+      readonly kind: "program";
+      readonly program: Program;
+      readonly args: readonly Field[];
+      readonly circumstances: Circumstances;
+    }
+  /** A loop that waits, and counts neither tries nor time. */
+  | {
+      readonly kind: "unbounded-loop";
+      readonly canEnd: boolean;
+      readonly under: readonly string[];
+      readonly background: boolean;
+    }
+  /** A shell is about to read a script. */
+  | { readonly kind: "text"; readonly script: Text }
   | { readonly kind: "feature"; readonly feature: FeatureName; readonly shell: Shell; readonly script: Text }
   | { readonly kind: "syntax-error"; readonly problem: string; readonly script: Text }
   | {
@@ -85,13 +122,16 @@ export interface Place {
 }
 
 export interface Fault {
+  /** Where it is in the script, if the event does not say. */
+  readonly range?: Range;
   /** Equal for all occurrences of one fault in a step. */
   readonly key: string;
   /**
    * `fails`: the command ends with an error. `misbehaves`: it goes on and does the wrong thing.
    * `grumbles`: it fails, but had no work to do, so only its status can do harm.
+   * `threatens`: it may hang or fail, but is followed as if it worked.
    */
-  readonly effect: "fails" | "misbehaves" | "grumbles";
+  readonly effect: "fails" | "misbehaves" | "grumbles" | "threatens";
 }
 
 export interface Occurrence<F extends Fault = Fault> {

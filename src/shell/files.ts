@@ -7,6 +7,10 @@ export interface FileEntry {
   readonly executable: boolean | undefined;
   /** Set for a file that the apply itself creates: who does, and how to make it executable. */
   readonly madeBy?: { readonly name: string; readonly modeHelp: string };
+  /** Others may read it, if that is known. */
+  readonly exposed?: boolean;
+  /** All of it, where `read` hides what is sensitive. It is never printed. */
+  reveal?(): string | undefined;
   /** Nothing when it is binary or unknown. */
   read(): Text | undefined;
 }

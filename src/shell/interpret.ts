@@ -87,10 +87,16 @@ export function runStatement(
   statement: Statement,
   next: Statement | undefined,
   state: State,
-  context: Context,
+  outer: Context,
 ): State | undefined {
+  const context =
+    next &&
+    outer.final &&
+    !/^exit( \$\?)?$/.test(outer.script.text.slice(next.pos, Math.min(next.end, next.pos + 9)).trim())
+      ? { ...outer, final: false }
+      : outer;
   if (statement.background) {
-    inSubshell(state, context, (child, inner) => execute(statement.command, child, inner));
+    inSubshell(state, context, (child, inner) => execute(statement.command, child, { ...inner, background: true }));
     return finish(state, OK);
   }
   const nextLine = next && context.script.text.slice(next.pos, Math.min(next.end, next.pos + 40));

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Call } from "./call.ts";
+import { type Call, reportProgram } from "./call.ts";
 import { runCmd } from "./cmd.ts";
 import { type Context, calledFrom, leaveUnchecked, report } from "./context.ts";
 import type { Shell } from "./dialects.ts";
@@ -72,7 +72,7 @@ export function launch(
 function runProgram(program: Program, call: Call, origin: Origin): State | undefined {
   const { name, args, state, context } = call;
   if (asksVersion(args)) return answerVersion(program, call);
-  const failure = report({ kind: "program", program, args }, name, state, context);
+  const failure = reportProgram(program, call);
   if (failure) return finish(state, failure);
   if (program.dialect) {
     const shell = {
@@ -87,9 +87,13 @@ function runProgram(program: Program, call: Call, origin: Origin): State | undef
   // Windows has programs of its own by the names of Unix tools.
   if (context.run.machine.os === "windows" && /^(timeout|find)$/.test(program.name)) return presumeWorks(state);
   const wrapped = wrappers.get(program.name)?.(call);
-  if (wrapped)
-    return wrapped.start((argv, inner) => launch(argv, origin.script ? "shebang" : "program", inner, context, origin));
-  if (program.name !== "sleep") context.run.work++;
+  if (wrapped) {
+    const under = { ...context, under: [...context.under, program.name] };
+    return wrapped.start((argv, inner) => launch(argv, origin.script ? "shebang" : "program", inner, under, origin));
+  }
+  if (program.name === "sleep") context.run.tally.sleeps++;
+  else context.run.work++;
+  if (/^(date|expr|bc)$/.test(program.name)) context.run.tally.countings++;
   const missing = checkScriptArgument(program.name, call);
   if (missing) return finish(state, missing);
   applyEffects(program.name, call);

@@ -93,7 +93,15 @@ export function notFound(
 ): Event & { kind: "not-found" } {
   const path = hasFolder(name, context) ? found.path : undefined;
   const pathChanged = starter !== "engine" && !searchPath(state).includes(INHERITED_PATH);
-  return { kind: "not-found", name, path, starter, here: pathIn(state, context, name), pathChanged };
+  return {
+    kind: "not-found",
+    name,
+    path,
+    starter,
+    here: pathIn(state, context, name),
+    pathChanged,
+    within: context.script,
+  };
 }
 
 /** `command -v`, `type`, `hash` and `which`. */

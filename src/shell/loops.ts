@@ -1,6 +1,6 @@
 import type { ArithmeticFor, CompoundList, For, While } from "unbash";
 import { evaluateArithmetic } from "./arithmetic.ts";
-import type { Context } from "./context.ts";
+import { type Context, type Run, report } from "./context.ts";
 import { expandWords } from "./expand.ts";
 import { decide, execute } from "./interpret.ts";
 import { assign, finish, fork, merge, OK, type State, unchanged } from "./state.ts";
@@ -33,7 +33,7 @@ function runLoop(loop: Loop, start: State, context: Context): State | undefined 
     if (leave) left.push(finish(leave, turn === 0 ? OK : status));
     if (!enter) return undefined;
     const own = { breaks: [], continues: [] };
-    const after = execute(loop.body, enter, { ...context, loops: [own, ...context.loops] });
+    const after = execute(loop.body, enter, { ...context, final: false, loops: [own, ...context.loops] });
     left.push(...own.breaks);
     return merge([after, ...own.continues]);
   };
@@ -78,6 +78,9 @@ export function runFor(node: For, state: State, context: Context): State | undef
   return runLoop({ body: node.body, next, distinct, finite: true }, state, context);
 }
 
+const faultsIn = ({ occurrences }: Run): number =>
+  occurrences.filter(({ fault, probe }) => fault.effect === "fails" && !probe).length;
+
 export function runWhile(node: While, state: State, context: Context): State | undefined {
   const first = node.clause.commands[0]?.command;
   const reader = first?.type === "AndOr" ? first.commands[0] : first;
@@ -87,7 +90,24 @@ export function runWhile(node: While, state: State, context: Context): State | u
     if (readsLines && turn === 0 && yes) return { enter: yes };
     return node.kind === "while" ? { enter: yes, leave: no } : { enter: no, leave: yes };
   };
-  return runLoop({ body: node.body, next, finite: readsLines }, state, context);
+  const { run, under, background } = context;
+  const before = { ...run.tally, work: run.work, escapes: run.escapes, faults: faultsIn(run) };
+  const after = runLoop({ body: node.body, next, finite: readsLines }, state, context);
+
+  const did = (what: keyof Run["tally"]): boolean => run.tally[what] > before[what];
+  const waits = did("sleeps") || (node.kind === "until" && run.work > before.work);
+  const bounded = readsLines || (did("countings") && did("comparisons"));
+  // A loop that a fault keeps turning is that fault's doing.
+  if (waits && !bounded && faultsIn(run) === before.faults) {
+    const event = {
+      kind: "unbounded-loop",
+      canEnd: after !== undefined || run.escapes > before.escapes,
+      under,
+      background,
+    } as const;
+    report(event, { pos: node.pos, end: node.clause.end }, after ?? state, context);
+  }
+  return after;
 }
 
 export function runArithmeticFor(node: ArithmeticFor, state: State, context: Context): State | undefined {

@@ -54,6 +54,7 @@ function readPlainly(
   context: Context,
 ): string | readonly string[] | undefined {
   const value = read(name, state, context);
+  if (/^(EPOCH)?SECONDS$/.test(name)) context.run.tally.countings++;
   const feature = name === "RANDOM" ? "random" : BASH_ONLY.test(name) ? "bashVariable" : undefined;
   if (feature && !state.variables.has(name) && !supports(context.shell, feature)) {
     uses(feature, where, state, context);

@@ -41,7 +41,7 @@ export function inNewProcess(state: State, context: Context, body: Body): State 
   const environment = new Map([...state.variables].filter(([, variable]) => variable.exported));
   const { met, output, secondsSlept, lastMessage, opaque } = state;
   const child = { ...initialState(state.directory, environment), met, output, secondsSlept, lastMessage, opaque };
-  return inProcess(state, child, { ...context, exempt: false, silenced: false, call: undefined }, body);
+  return inProcess(state, child, { ...context, exempt: false, silenced: false, final: true, call: undefined }, body);
 }
 
 /** Runs `body` and takes what it prints, leaving the state's own output as it was. */

@@ -1,6 +1,7 @@
 import type { HereDoc, Redirection } from "unbash";
 import { reportCarriageReturn } from "./carriage-returns.ts";
 import { type Context, pathIn, uses } from "./context.ts";
+import { supports } from "./dialects.ts";
 import { expandQuoted, expandText } from "./expand.ts";
 import { capture } from "./process.ts";
 import { finish, type State } from "./state.ts";
@@ -51,6 +52,12 @@ export function withRedirects(
 
     const stream = descriptor?.type === "FileDescriptor" ? descriptor.value : operator.startsWith("<") ? 0 : 1;
     const toFile = !operator.endsWith("&") && !target.startsWith("/dev/");
+    const leads =
+      { "1": context.away.output, "2": context.away.errors }[operator === ">&" ? target : ""] ??
+      !/^\/dev\/std/.test(target);
+    const both = operator.startsWith("&") && supports(outer.shell, "redirectBoth");
+    if (stream === 1) context = { ...context, away: { output: leads, errors: both || context.away.errors } };
+    if (stream === 2) context = { ...context, away: { ...context.away, errors: leads } };
     if (stream === 0) context = { ...context, input: readFile(target, state, outer) };
     if (stream === 1 && target !== "/dev/stdout") {
       sink = toFile ? { path: pathIn(state, outer, target), append: operator.endsWith(">>") } : {};

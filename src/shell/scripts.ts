@@ -47,6 +47,9 @@ function refuse(problem: string, from: number, at: number, state: State, context
 /** Shells read one statement at a time, so those before a syntax error still run. */
 function runScript(text: Text, start: State, outer: Context): State | undefined {
   const context = { ...outer, script: asRead(text, outer) };
+  const broken =
+    text.insertions && report({ kind: "text", script: text }, { pos: 0, end: 0 }, start, { ...outer, script: text });
+  if (broken) return exitProcess(start, broken, context);
   const { commands, errors } = parseOnce(context.script.text);
   const [error] = errors ?? [];
   let state: State | undefined = finish(start, OK);

@@ -1,4 +1,4 @@
-import { type Context, leaveUnchecked, type Run, report, TooLong } from "./context.ts";
+import { type Context, leaveUnchecked, type Run, report, TERMINAL, TooLong } from "./context.ts";
 import { MAX_COMMANDS } from "./interpret.ts";
 import { launch } from "./launch.ts";
 import { findProgram, hasFolder, notFound } from "./lookup.ts";
@@ -15,9 +15,12 @@ export interface Invocation {
   readonly environment: ReadonlyMap<string, Text>;
   /** The external provider: it looks for the program before it changes folder, feeds it JSON and reads its output. */
   readonly exchangesJson?: boolean;
+  /** A script that is first put where `argv` names it, as on a server. */
+  readonly script?: Text;
+  readonly terminal?: boolean;
 }
 
-export type Setting = Pick<Run, "machine" | "world" | "judge" | "provides">;
+export type Setting = Pick<Run, "machine" | "world" | "judge" | "watch" | "provides">;
 
 export interface Outcome {
   readonly run: Run;
@@ -43,7 +46,12 @@ function start(invocation: Invocation, state: State, context: Context): State | 
     if (failure) return finish(state, failure);
     state.directory = missing ? HOLE : path;
   }
-  const end = launch(argv, "engine", state, context, { chosenBy: invocation.defaultShell ? "default" : "name" });
+  const { script } = invocation;
+  if (script && program)
+    world.record(program.text, { kind: "write", entry: { kind: "file", executable: true, read: () => script } });
+  const end = launch(argv, script ? "shell" : "engine", state, context, {
+    chosenBy: invocation.defaultShell ? "default" : "name",
+  });
   if (!end || !exchangesJson || !program || end.status.code === "failed") return end;
   return finish(end, report({ kind: "output", output: end.output }, program, end, context) ?? end.status);
 }
@@ -58,6 +66,7 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
     work: 0,
     escapes: 0,
     commandsLeft: MAX_COMMANDS,
+    tally: { sleeps: 0, countings: 0, comparisons: 0 },
   };
   const variables = new Map<string, Variable>([["PATH", { value: INHERITED_PATH, exported: true }]]);
   for (const [name, value] of invocation.environment)
@@ -73,10 +82,14 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
     exempt: false,
     spare: false,
     because: [],
-    input: plainText(invocation.exchangesJson ? HOLE : ""),
+    input: invocation.terminal ? TERMINAL : plainText(invocation.exchangesJson ? HOLE : ""),
     captured: invocation.exchangesJson ?? false,
     unheeded: false,
     silenced: false,
+    final: true,
+    background: false,
+    under: [],
+    away: { output: false, errors: false },
     exits: [],
     loops: [],
   };

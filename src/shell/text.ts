@@ -16,6 +16,8 @@ export interface Text {
   spanAt(offset: number): Span | undefined;
   /** Why the hole at this offset is unknown, if the configuration is the cause. */
   reasonAt(offset: number): string | undefined;
+  /** The stretches that the configuration interpolated into it, outermost first. */
+  insertions?(): readonly Range[];
 }
 
 const nothing = (): undefined => undefined;
@@ -28,12 +30,32 @@ export const sourceText = (source: Source): Text => ({
   reasonAt: nothing,
 });
 
-/** Sensitive parts become holes here, so nothing that follows a script can print them. */
-export function valueText(value: StringValue): Text {
+export const SENSITIVE = "it is sensitive";
+
+/** A part whose source goes on with `${` or `%s` is followed by an insertion, up to where that source resumes. */
+function insertionsOf({ parts }: StringValue, starts: readonly number[]): Range[] {
+  const origins = parts.map((part) => (part.kind === "text" ? part.origin : undefined));
+  const open: number[] = [origins.length];
+  return origins.flatMap((origin, index) => {
+    while ((open.at(-1) ?? Number.POSITIVE_INFINITY) <= index) open.pop();
+    if (!origin || !/^(\$\{|%[sv])/.test(origin.source.text.slice(origin.end, origin.end + 2))) return [];
+    const resumes = (next: Span | undefined): boolean =>
+      next?.source === origin.source &&
+      next.start > origin.end &&
+      /(\}|%[sv])$/.test(next.source.text.slice(next.start - 2, next.start));
+    let after = index + 1;
+    while (after < (open.at(-1) ?? 0) && !resumes(origins[after])) after++;
+    open.push(after);
+    return { pos: starts[index + 1] ?? 0, end: starts[after] ?? 0 };
+  });
+}
+
+/** Sensitive parts become holes here, so nothing that follows a script can print them. Revealed text is never printed. */
+export function valueText(value: StringValue, reveal = false): Text {
   let text = "";
   const starts = value.parts.map((part) => {
     const start = text.length;
-    text += part.kind === "text" && !part.sensitive && !value.sensitive ? part.text : HOLE;
+    text += part.kind === "text" && (reveal || !(part.sensitive || value.sensitive)) ? part.text : HOLE;
     return start;
   });
   const indexAt = (offset: number): number => starts.findLastIndex((start) => start <= offset);
@@ -42,7 +64,7 @@ export function valueText(value: StringValue): Text {
     spanAt(offset) {
       const index = indexAt(offset);
       const part = value.parts[index];
-      if (part?.kind !== "text" || !part.origin || text[offset] === HOLE) return undefined;
+      if (part?.kind !== "text" || !part.origin || part.sensitive || value.sensitive) return undefined;
       const { source, start, end } = part.origin;
       if (end - start !== part.text.length) return part.origin;
       const at = start + offset - (starts[index] ?? 0);
@@ -50,9 +72,10 @@ export function valueText(value: StringValue): Text {
     },
     reasonAt(offset) {
       const part = value.parts[indexAt(offset)];
-      if (part?.sensitive || value.sensitive) return "it is sensitive";
+      if (part?.sensitive || value.sensitive) return SENSITIVE;
       return part?.kind === "unknown" ? part.reason : undefined;
     },
+    insertions: () => insertionsOf(value, [...starts, text.length]),
   };
 }
 
@@ -68,11 +91,7 @@ export function expandedText(parent: Text, range: Range, text: string): Text {
     if (verbatim >= 0) return range.pos + verbatim + offset;
     return offset > 0 && offset >= text.length - 1 ? range.end - 1 : range.pos;
   };
-  return {
-    text,
-    spanAt: (offset) => parent.spanAt(toParent(offset)),
-    reasonAt: () => firstReason(parent, range),
-  };
+  return { text, spanAt: (offset) => parent.spanAt(toParent(offset)), reasonAt: () => firstReason(parent, range) };
 }
 
 export const sliceText = (parent: Text, pos: number, end = parent.text.length): Text => ({
@@ -81,26 +100,34 @@ export const sliceText = (parent: Text, pos: number, end = parent.text.length): 
   reasonAt: (offset) => parent.reasonAt(pos + offset),
 });
 
-/** Arguments put back into one line, as `eval`, cmd and PowerShell do. */
-export function joinTexts(texts: readonly Text[]): Text {
+/** Texts put together, as `eval` and cmd do with arguments, and remote-exec with its lines. */
+export function joinTexts(texts: readonly Text[], separator = " "): Text {
+  let length = 0;
+  const starts = texts.map(({ text }) => {
+    length += text.length + separator.length;
+    return length - text.length - separator.length;
+  });
   const find = (offset: number): [Text | undefined, number] => {
-    let rest = offset;
-    for (const text of texts) {
-      if (rest <= text.text.length) return [text, rest];
-      rest -= text.text.length + 1;
-    }
-    return [undefined, 0];
+    const index = starts.findLastIndex((start) => start <= offset);
+    return [texts[index], offset - (starts[index] ?? 0)];
   };
   return {
-    text: texts.map(({ text }) => text).join(" "),
+    text: texts.map(({ text }) => text).join(separator),
     spanAt(offset) {
       const [text, at] = find(offset);
-      return text?.spanAt(at);
+      return text && at < text.text.length ? text.spanAt(at) : undefined;
     },
     reasonAt(offset) {
       const [text, at] = find(offset);
       return text?.reasonAt(at);
     },
+    insertions: () =>
+      texts.flatMap((text, index) =>
+        (text.insertions?.() ?? []).map(({ pos, end }) => ({
+          pos: pos + (starts[index] ?? 0),
+          end: end + (starts[index] ?? 0),
+        })),
+      ),
   };
 }
 

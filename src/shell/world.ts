@@ -8,6 +8,8 @@ export type Effect =
   | { readonly kind: "write"; readonly entry: Entry }
   /** The path, or all below it, may have become executable. */
   | { readonly kind: "chmod" }
+  /** Its mode may have changed in some way. */
+  | { readonly kind: "remode" }
   /** Anything may have appeared below the path, as after unpacking an archive. */
   | { readonly kind: "fill" }
   /** A program that we do not model was given the path, and may have made it. */
@@ -38,7 +40,7 @@ export class World {
   }
 
   record(path: string, effect: Effect): void {
-    if (path.startsWith("/dev/") || (path === HOLE && effect.kind !== "chmod")) return;
+    if (path.startsWith("/dev/") || (path === HOLE && effect.kind !== "chmod" && effect.kind !== "remode")) return;
     if (!isKnown(path) && effect.kind === "mention") return;
     this.#file(isKnown(path) ? path : PARTIAL, { subject: path, effect });
   }
@@ -57,10 +59,9 @@ export class World {
     const written = this.#under(path).findLast(({ effect }) => effect.kind === "write")?.effect;
     const entry = written?.kind === "write" ? written.entry : this.files.at(path);
     if (entry.kind === "missing") return this.mayHaveAppeared(path) ? UNKNOWN : entry;
-    if (entry.kind === "file" && entry.executable === false && this.#mayBeExecutable(path)) {
-      return { ...entry, executable: undefined };
-    }
-    return entry;
+    if (entry.kind !== "file") return entry;
+    const executable = entry.executable === false && this.#covers(path, "chmod") ? undefined : entry.executable;
+    return { ...entry, executable, exposed: entry.exposed && !this.#covers(path, "remode") };
   }
 
   /** Whether it is the apply that makes this file, so that a test for it could go either way. */
@@ -79,8 +80,17 @@ export class World {
   write(path: string, writer: string, read: FileEntry["read"]): void {
     const before = this.at(path);
     const madeBy = { name: writer, modeHelp: "Run chmod +x on it before it is started" };
-    const fresh: FileEntry = { kind: "file", executable: before.kind === "missing" ? false : undefined, madeBy, read };
-    this.record(path, { kind: "write", entry: before.kind === "file" ? { ...before, read } : fresh });
+    const fresh: FileEntry = {
+      kind: "file",
+      executable: before.kind === "missing" ? false : undefined,
+      exposed: before.kind === "missing" && !this.#has("/", "remode"),
+      madeBy,
+      read,
+    };
+    this.record(path, {
+      kind: "write",
+      entry: before.kind === "file" ? { ...before, read, reveal: undefined } : fresh,
+    });
   }
 
   /** The names that a pattern finds in the last segment of a path, where the folder can be listed. */
@@ -106,8 +116,8 @@ export class World {
     return this.#under(path).some(fits) || this.#under(PARTIAL).some(fits);
   }
 
-  #mayBeExecutable(path: string): boolean {
-    return [path, ...ancestors(path)].some((covering) => this.#has(covering, "chmod"));
+  #covers(path: string, kind: Effect["kind"]): boolean {
+    return [path, ...ancestors(path)].some((covering) => this.#has(covering, kind));
   }
 
   mayHaveAppeared(path: string): boolean {

@@ -86,6 +86,12 @@ function find(call: Call): Wrapped | undefined {
   };
 }
 
+function su(call: Call): Wrapped | undefined {
+  const flag = call.args.findIndex(({ text }) => /^(-l?c|--command)$/.test(text));
+  const script = flag < 0 ? undefined : call.args[flag + 1];
+  return script && starting([{ ...call.name, text: "bash" }, { ...call.name, text: "-c" }, script], call);
+}
+
 function timeout(call: Call): Wrapped | undefined {
   const argv = skipOptions(call.args, /^(-[sk]|--signal|--kill-after)$/).slice(1);
   const { occurrences } = call.context.run;
@@ -99,6 +105,7 @@ function timeout(call: Call): Wrapped | undefined {
 export const wrappers: ReadonlyMap<string, Wrapper> = new Map<string, Wrapper>([
   ["env", withEnvironment(/^(-[uCP]|--unset|--chdir)$/)],
   ["sudo", withEnvironment(/^(-[A-Za-z]*[ugCDhpRTU]|--user|--group)$/)],
+  ["su", su],
   ["doas", plain(/^-[uC]$/)],
   ["xargs", xargs],
   ["find", find],

@@ -22,7 +22,7 @@ test.each([
   ["alpine", "if [ -f /etc/alpine-release ]; then wget -T 1 x; else curl x; fi", ""],
   ["alpine", "cat <<< text", "error bashism"],
   ["alpine", "function f { [[ -n a ]]; }; f", ""],
-  ["linux", "sudo true", "error missing-tool"],
+  ["linux", "sudo -n true", "error missing-tool"],
   ["linux", "mkdir -p out/{a,b}", "error bashism"],
   ["linux", "echo -e 'a\\nb' > file", "error bashism"],
   ["linux", "cat main.tf &> log", "warning bashism"],

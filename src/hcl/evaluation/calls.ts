@@ -26,7 +26,7 @@ export function evaluateCall(expression: FunctionCall, scope: Scope): Value {
   const name = expression.name.startsWith("core::") ? expression.name.slice("core::".length) : expression.name;
   if (name === "try" || name === "can") return evaluateGuard(name, expression, scope);
   const args = expression.args.map((argument) => evaluate(argument, scope));
-  const builtin = builtins.get(name);
+  const builtin = scope.functions?.get(name) ?? builtins.get(name);
   if (!builtin) {
     const result = unknown(`slipway does not evaluate the function ${name}`, derived(name, args).identity);
     return inherit(result, args.some(holdsSensitive));

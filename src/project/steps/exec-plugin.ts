@@ -4,8 +4,8 @@ import type { Invocation } from "../../shell/simulate.ts";
 import { bodyValue, findNested, objectsIn, type Shape } from "../blocks.ts";
 import { Cell } from "../cell.ts";
 import type { ModuleInstance } from "../module-instance.ts";
-import { isUsed, newestAllowed } from "../provider-use.ts";
-import { environmentOf, optionalText, outcomesOf, type Step, textOf, wordsOf } from "./step.ts";
+import { isUsed } from "../provider-use.ts";
+import { environmentOf, outcomesOf, type Step, textOf, wordsOf } from "./step.ts";
 
 const OTHER_CREDENTIALS = ["token", "username", "client_certificate"];
 
@@ -38,11 +38,9 @@ export function execPluginSteps(key: string, owner: Block, module: ModuleInstanc
     const starts = exec && !OTHER_CREDENTIALS.some((name) => isSet(connection?.get(name)));
     const argv = starts ? [textOf(exec.get("command") ?? NULL), ...wordsOf(exec.get("args"))] : [];
     const invocation: Invocation = { argv, environment: environmentOf(exec?.get("env")) };
-    return { invocation, apiVersion: optionalText(exec?.get("api_version")) };
+    const apiVersion = exec?.get("api_version");
+    return { invocation, settings: new Map(apiVersion ? [["api_version", apiVersion]] : []) };
   });
-  const [provider = ""] = owner.labels;
-  const versions = found.map(({ apiVersion }) => apiVersion);
-  const apiVersion = versions.every((version) => version?.text === versions[0]?.text) ? versions[0] : undefined;
   return [
     {
       kind: "exec-plugin",
@@ -55,7 +53,7 @@ export function execPluginSteps(key: string, owner: Block, module: ModuleInstanc
       cells: [cell],
       switches: module.switches,
       invocations: found.map(({ invocation }) => invocation),
-      plugin: { provider, apiVersion, newest: newestAllowed(owner, module) },
+      settings: found.map(({ settings }) => settings),
     },
   ];
 }

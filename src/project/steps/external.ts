@@ -1,8 +1,7 @@
 import type { ResourceInstance } from "../resource-instance.ts";
-import { optionalText, outcomesOf, type Step, wordsOf } from "./step.ts";
+import { optionalText, outcomesOf, type Step, stepOf, wordsOf } from "./step.ts";
 
 export function externalSteps(resource: ResourceInstance): Step[] {
-  const { module, block: owner, address, switches } = resource;
   const program = resource.argument("program");
   const directory = resource.argument("working_dir");
   if (!program) return [];
@@ -14,18 +13,5 @@ export function externalSteps(resource: ResourceInstance): Step[] {
     exchangesJson: true,
   }));
   const cells: Step["cells"] = directory ? [program, directory] : [program];
-  return [
-    {
-      kind: "external",
-      address,
-      module,
-      owner,
-      order: 0,
-      phase: "plan",
-      tolerated: false,
-      cells,
-      switches,
-      invocations,
-    },
-  ];
+  return [{ ...stepOf(resource), kind: "external", phase: "plan", cells, invocations }];
 }

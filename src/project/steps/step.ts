@@ -6,12 +6,27 @@ import type { Block } from "../../hcl/syntax.ts";
 import { list, NULL, unknown, type Value } from "../../hcl/value.ts";
 import type { Invocation } from "../../shell/simulate.ts";
 import { type Text, valueText } from "../../shell/text.ts";
+import type { FiledEffect } from "../../shell/world.ts";
 import type { Cell } from "../cell.ts";
 import type { ModuleInstance } from "../module-instance.ts";
+import type { ResourceInstance } from "../resource-instance.ts";
+import type { BootSlot } from "./first-boot.ts";
+import type { Server } from "./server.ts";
 
-/** Something that the engine will start on its own machine. */
+/** A step's arguments by name, in one of the ways that they may turn out. Those that are not set are absent. */
+export type Settings = ReadonlyMap<string, Value>;
+
+/** Something that an apply will run, upload or boot. */
 export interface Step {
-  readonly kind: "local-exec" | "external" | "exec-plugin";
+  readonly kind:
+    | "local-exec"
+    | "external"
+    | "exec-plugin"
+    | "hook"
+    | "remote-exec"
+    | "file"
+    | "first-boot"
+    | "public-key";
   readonly address: string;
   readonly module: ModuleInstance;
   /** The resource or provider block, which all of its instances and provisioners share. */
@@ -21,20 +36,45 @@ export interface Step {
   readonly phase: "plan" | "create" | "destroy";
   /** `on_failure = continue`. */
   readonly tolerated: boolean;
-  /** The arguments that make it up, the main one first. */
+  /** The arguments that make it up, the main one first. Each is labelled with its name. */
   readonly cells: readonly [Cell, ...Cell[]];
   /** What decides whether it runs at all. */
   readonly switches: readonly Cell[];
-  /** More than one if a condition that is not known chooses between them. */
+  /** Both have more than one item if a condition that is not known chooses between them. */
   readonly invocations: readonly Invocation[];
-  readonly plugin?: PluginDetails;
+  readonly settings: readonly Settings[];
+  /** Where it acts, if not on the engine's machine. */
+  readonly server?: Server;
+  /** Its invocations all run, one after the other, and are no alternatives. */
+  readonly sequential?: boolean;
+  readonly uploads?: readonly FiledEffect[];
+  readonly slot?: BootSlot;
 }
 
-export interface PluginDetails {
-  readonly provider: string;
-  readonly apiVersion: Text | undefined;
-  /** The newest release that the lock file or the constraint allows, as major and minor, if either sets one. */
-  readonly newest: readonly [number, number] | undefined;
+/** What steps of most kinds take from their resource. */
+export function stepOf({ module, block: owner, address, switches }: ResourceInstance): Omit<Step, "kind" | "cells"> {
+  return {
+    address,
+    module,
+    owner,
+    switches,
+    order: 0,
+    phase: "create",
+    tolerated: false,
+    invocations: [],
+    settings: [],
+  };
+}
+
+export function settingsOf(cells: readonly Cell[], holder: Holder): Settings[] {
+  return outcomesOf(cells, holder).map(
+    (values) =>
+      new Map(
+        cells.flatMap(({ label }, index) =>
+          values[index] && values[index].kind !== "null" ? [[label, values[index]] as const] : [],
+        ),
+      ),
+  );
 }
 
 const turnsOff = (value: Value): boolean =>
@@ -59,9 +99,9 @@ export function outcomesOf(
 
 type Holder = Pick<ModuleInstance, "switches" | "evaluation">;
 
-export function textOf(value: Value): Text {
+export function textOf(value: Value, reveal = false): Text {
   try {
-    return valueText(toStringValue(value));
+    return valueText(toStringValue(value), reveal);
   } catch (error) {
     if (!(error instanceof EvaluationError)) throw error;
     return valueText({ kind: "string", parts: [unknown("it is not a string")] });

@@ -7,9 +7,9 @@ import { ProjectError } from "../../project/errors.ts";
 import type { InputOptions } from "../../project/inputs.ts";
 import { whyNoConfig } from "../../project/module-config.ts";
 import type { ConfigCache } from "../../project/module-tree.ts";
-import { type Apply, loadProject, predictApply } from "../../project/project.ts";
-import { statOf } from "../../project/read.ts";
-import { findRoots } from "../../project/roots.ts";
+import { type Apply, predictApply } from "../../project/project.ts";
+import { rootsOf } from "../../project/roots.ts";
+import { isUnit } from "../../project/terragrunt/unit.ts";
 import { type Finding, findingsOf } from "./findings.ts";
 import { type Surveyed, survey } from "./survey.ts";
 
@@ -40,6 +40,7 @@ export interface CheckResult {
 }
 
 function needsOf({ step, diagnoses }: Surveyed, { host }: Apply): Need[] {
+  if (step.server) return [];
   const missing = new Set(
     diagnoses.flatMap(({ verdicts }) => verdicts.flatMap(({ occurrence }) => occurrence.fault.program ?? [])),
   );
@@ -55,12 +56,12 @@ function needsOf({ step, diagnoses }: Surveyed, { host }: Apply): Need[] {
 }
 
 function checkRoot(root: string, options: CheckOptions, cache: ConfigCache, result: CheckResult): void {
-  const problem = whyNoConfig(root, relative(options.cwd, root) || "This folder");
+  const problem = !isUnit(root) && whyNoConfig(root, relative(options.cwd, root) || "This folder");
   if (problem) throw new ProjectError(problem);
-  const project = loadProject(root, options, cache);
+
   let steps = 0;
   for (const host of options.hosts) {
-    const apply = predictApply(project, host);
+    const apply = predictApply(root, host, options, cache);
     for (const surveyed of survey(apply)) {
       result.findings.push(...findingsOf(surveyed, apply));
       result.needs.push(...needsOf(surveyed, apply));
@@ -91,8 +92,7 @@ export function check(options: CheckOptions): CheckResult {
     secrets: new Set(),
     steps: 0,
   };
-  const searching = options.recursive && statOf(directory)?.isDirectory();
-  const roots = searching ? findRoots(directory) : [directory];
+  const roots = rootsOf(directory, options.recursive);
   if (roots.length === 0)
     result.failures.push(new ProjectError("There is no configuration in this folder or below it."));
   const cache: ConfigCache = new Map();

@@ -11,16 +11,21 @@ function failure({ kind, phase, tolerated }: Step): string {
   if (tolerated) return "fails, and on_failure = continue lets the apply go on with the work undone";
   if (kind === "external") return "fails as the data source is read, which stops the plan or the apply";
   if (kind === "exec-plugin") return "fails at the provider's first call to the cluster";
+  if (kind === "first-boot") return "fails on the server's first boot, while the apply stays green";
+  if (kind === "hook") return "fails, and Terragrunt stops";
   return phase === "destroy"
     ? "fails at destroy, so the resource can be neither destroyed nor replaced"
     : "fails, and the resource is left tainted";
 }
 
+export const stopping = (step: Step): string => `The step ${failure(step)}.`;
+
 /** What the user will see the apply do. */
 export function consequenceOf({ impact, occurrence: { fault } }: Verdict, step: Step): string {
+  if (fault.consequence) return fault.consequence;
   switch (impact.kind) {
     case "stops":
-      return `The step ${failure(step)}.`;
+      return stopping(step);
     case "hangs":
       return "The step retries for ever, and the apply never ends.";
     case "possible":

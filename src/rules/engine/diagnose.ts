@@ -35,7 +35,8 @@ function provides(packageName: string, program: string): boolean | undefined {
   return packageName === program ? true : isKnown(packageName) ? programsOf(packageName)?.includes(program) : undefined;
 }
 
-const occurrencesOf = ({ run }: Outcome): Occurrence<RuleProblem>[] => run.occurrences as Occurrence<RuleProblem>[];
+const occurrencesOf = ({ run }: Outcome, hazards = false): Occurrence<RuleProblem>[] =>
+  (run.occurrences as Occurrence<RuleProblem>[]).filter(({ fault }) => (fault.effect === "threatens") === hazards);
 
 const firstOfEach = (occurrences: readonly Occurrence<RuleProblem>[]): Occurrence<RuleProblem>[] => {
   const seen = new Set<string>();
@@ -96,12 +97,17 @@ export function diagnose(invocation: Invocation, scene: Scene, earlier: EarlierE
     );
     const judge = (event: Event): RuleProblem | undefined => {
       for (const rule of rules) {
-        const problem = rule.inspect(event, scene);
+        const problem = rule.inspect?.(event, scene);
         if (problem) return cured.has(problem.key) ? undefined : { ...problem, rule: rule.name };
       }
       return undefined;
     };
-    return simulate(invocation, { machine: scene.host, world: new World(scene.disk, earlier), judge, provides });
+    const watch = (event: Event): RuleProblem[] =>
+      rules.flatMap((rule) => {
+        const hazard = rule.watch?.(event, scene);
+        return hazard ? { ...hazard, rule: rule.name } : [];
+      });
+    return simulate(invocation, { watch, machine: scene.host, world: new World(scene.disk, earlier), judge, provides });
   };
 
   let outcome = attempt([]);
@@ -121,5 +127,11 @@ export function diagnose(invocation: Invocation, scene: Scene, earlier: EarlierE
       : stopped;
   if (leftOver) unchecked.push({ reason: leftOver, place: { span: undefined, callers: [] } });
   if (!stopped) verdicts.push(...hidden.map((occurrence): Verdict => ({ occurrence, impact: { kind: "hidden" } })));
+  for (const occurrence of firstOfEach(occurrencesOf(outcome, true))) {
+    verdicts.push({
+      occurrence,
+      impact: { kind: outcome.end?.met.has(occurrence.fault.key) === false ? "possible" : "stops" },
+    });
+  }
   return { verdicts, unchecked, programs, effects: world.effects };
 }

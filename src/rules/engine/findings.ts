@@ -1,14 +1,18 @@
 import type { Span } from "../../hcl/source.ts";
+import type { Cell } from "../../project/cell.ts";
 import type { Apply } from "../../project/project.ts";
+import { type Settings, type Step, textOf } from "../../project/steps/step.ts";
+import type { Place } from "../../shell/events.ts";
 import { spanOf } from "../../shell/text.ts";
 import { rules } from "../index.ts";
-import type { Scene } from "../rule.ts";
-import { consequenceOf } from "./consequence.ts";
+import type { Advice, StepScene } from "../rule.ts";
+import { consequenceOf, stopping } from "./consequence.ts";
 import type { Verdict } from "./diagnose.ts";
 import { type Hop, leversOf, provenanceOf } from "./provenance.ts";
 import type { Surveyed } from "./survey.ts";
 
-export interface Finding {
+export interface Finding extends Pick<Advice, "fix" | "replacement"> {
+  readonly step: Step;
   readonly rule: string;
   readonly severity: "error" | "warning";
   readonly span: Span;
@@ -26,47 +30,78 @@ export interface Finding {
 const isCertain = ({ impact, occurrence }: Verdict): boolean =>
   impact.kind !== "possible" && impact.kind !== "hidden" && !occurrence.fault.doubtful;
 
-function stepVerdicts(scene: Scene): Verdict[] {
-  return rules.flatMap((rule): Verdict[] => {
-    const problem = rule.inspectStep?.(scene);
-    if (!problem) return [];
-    const place = { span: spanOf(problem.at), callers: [] };
-    const occurrence = {
-      fault: { ...problem, rule: rule.name },
-      place,
-      probe: false,
-      tested: false,
-      recovered: false,
-      fatal: true,
-    };
-    return [{ occurrence, impact: { kind: "stops" } }];
-  });
+/** A fault, before it is placed. */
+interface Found {
+  readonly rule: string;
+  readonly advice: Advice;
+  readonly certain: boolean;
+  readonly consequence: string;
+  readonly place: Place;
+  readonly cell?: Cell;
 }
 
-export function findingsOf({ step, addresses, diagnoses }: Surveyed, { host, disk }: Apply): Finding[] {
-  // Where an unknown condition chooses between commands, the step is only certain to fail if each of them does.
-  const doomed = diagnoses.every(({ verdicts }) => verdicts.some(isCertain));
-  const toFinding = (verdict: Verdict, always: boolean): Finding => {
-    const { fault, place } = verdict.occurrence;
-    const { site, trail, route } = provenanceOf(place, step);
-    const condition = always ? "" : "A condition that is not known before the apply decides whether this runs. ";
-    return {
-      rule: fault.rule,
-      severity: always && isCertain(verdict) && !step.tolerated ? "error" : "warning",
-      span: site,
-      addresses,
-      host: host.name,
-      message: fault.message,
-      consequence: condition + consequenceOf(verdict, step),
-      help: fault.help,
-      levers: leversOf(step, route),
-      trail,
-    };
+function flawsIn(settings: Settings, scene: StepScene): Found[] {
+  const { step } = scene;
+  return rules.flatMap(({ name: rule, inspectStep }) =>
+    (inspectStep?.(settings, scene) ?? []).map((advice): Found => {
+      const cell = step.cells.find(({ label }) => label === advice.at);
+      const value = advice.at === undefined ? undefined : settings.get(advice.at);
+      // Where a key was written is never shown.
+      const span = advice.span ?? (value && !advice.at?.endsWith("_key") ? spanOf(textOf(value)) : undefined);
+      return {
+        rule,
+        advice,
+        certain: !advice.doubtful,
+        consequence: advice.consequence ?? stopping(step),
+        place: { span, callers: [] },
+        cell,
+      };
+    }),
+  );
+}
+
+export function findingsOf({ step, addresses, diagnoses, world }: Surveyed, { host, disk }: Apply): Finding[] {
+  const placeAll = (outcomes: readonly (readonly Found[])[], alternatives: boolean): Finding[] => {
+    // Where an unknown condition chooses between outcomes, the step is only certain to fail if each of them does.
+    const doomed = !alternatives || outcomes.every((outcome) => outcome.some(({ certain }) => certain));
+    const inAll = ({ advice }: Found): boolean =>
+      outcomes.every((outcome) => outcome.some((other) => other.advice.message === advice.message));
+    return outcomes.flat().map((found) => {
+      const { rule, advice, certain, consequence, place, cell } = found;
+      const { site, trail, route } = provenanceOf(place, step, cell);
+      const condition =
+        doomed || inAll(found) ? "" : "A condition that is not known before the apply decides whether this runs. ";
+      const severity = doomed && certain && !step.tolerated ? "error" : "warning";
+      const { message, help, fix, replacement } = advice;
+      return {
+        rule,
+        severity,
+        span: site,
+        addresses,
+        host: host.name,
+        message,
+        consequence: condition + consequence,
+        help,
+        levers: leversOf(step, route),
+        trail,
+        fix,
+        step,
+        replacement,
+      };
+    });
   };
-  return [
-    ...stepVerdicts({ step, host, disk }).map((verdict) => toFinding(verdict, true)),
-    ...diagnoses.flatMap(({ verdicts }) =>
-      verdicts.map((verdict) => toFinding(verdict, doomed || diagnoses.length === 1)),
-    ),
-  ];
+  const followed = diagnoses.map(({ verdicts }) =>
+    verdicts.map((verdict): Found => {
+      const { fault, place } = verdict.occurrence;
+      return {
+        rule: fault.rule,
+        advice: fault,
+        certain: isCertain(verdict),
+        consequence: consequenceOf(verdict, step),
+        place,
+      };
+    }),
+  );
+  const flaws = step.settings.map((settings) => flawsIn(settings, { step, host, disk, world }));
+  return [...placeAll(flaws, true), ...placeAll(followed, !step.sequential)];
 }

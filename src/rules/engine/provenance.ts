@@ -21,14 +21,14 @@ const onOneLine = (a: Span, b: Span | undefined): boolean =>
   a.source === b?.source && positionOf(a.source, a.start).line === positionOf(b.source, b.start).line;
 
 /** How a place in a script came to run: through which values, and then through which calls. */
-export function provenanceOf({ span, callers, definition }: Place, step: Step): Provenance {
+export function provenanceOf({ span, callers, definition }: Place, step: Step, argument = step.cells[0]): Provenance {
   const calls = [...callers, span].filter((found) => found !== undefined);
   // A word from the environment is traced through that argument, not through the command that reads it.
   const supplied = definition ? routeFrom(definition, step.cells) : [];
   const origin = supplied.length > 0 && calls.length <= 1 ? definition : calls[0];
   const route = origin ? routeFrom(origin, step.cells) : [];
   const own = calls.find((call) => step.cells.some((cell) => contains(cell.span, call)));
-  const site = own ?? route.at(-1)?.span ?? step.cells[0].span ?? step.owner.span;
+  const site = own ?? route.at(-1)?.span ?? argument.span ?? step.owner.span;
 
   const [first] = route;
   const hops: Hop[] = origin && !contains(first?.span, origin) ? [{ label: "written at", span: origin }] : [];

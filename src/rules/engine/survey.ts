@@ -1,27 +1,32 @@
 import type { Block } from "../../hcl/syntax.ts";
 import type { Apply } from "../../project/project.ts";
-import type { Step } from "../../project/steps/step.ts";
-import type { EarlierEffects, FiledEffect } from "../../shell/world.ts";
+import { type Step, textOf } from "../../project/steps/step.ts";
+import { type EarlierEffects, type FiledEffect, World } from "../../shell/world.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";
 
 /** A step, standing for all the instances that run the very same text. */
 export interface Surveyed {
   readonly step: Step;
-  readonly addresses: string[];
+  readonly addresses: readonly string[];
   /** One for each of the step's invocations. */
-  diagnoses: readonly Diagnosis[];
+  readonly diagnoses: readonly Diagnosis[];
+  /** The engine's files as the other steps may leave them. */
+  readonly world: World;
 }
 
-function groupAlike(steps: readonly Step[]): Surveyed[] {
-  const groups = new Map<Block, Map<string, Surveyed>>();
+function groupAlike(steps: readonly Step[]): { step: Step; addresses: string[] }[] {
+  const groups = new Map<Block, Map<string, { step: Step; addresses: string[] }>>();
   for (const step of steps) {
-    const texts = step.invocations.map(({ argv, workingDirectory, environment }) => [
-      [...argv, workingDirectory, step.plugin?.apiVersion].map((word) => word?.text),
+    const texts = step.invocations.map(({ argv, workingDirectory, environment, script }) => [
+      [...argv, workingDirectory, script].map((word) => word?.text),
       [...environment].map(([name, { text }]) => [name, text]),
     ]);
-    const signature = JSON.stringify([step.order, step.module.node.path, texts]);
-    const alike = groups.get(step.owner) ?? new Map<string, Surveyed>();
-    const group = alike.get(signature) ?? { step, addresses: [], diagnoses: [] };
+    const settings = step.settings.map((outcome) =>
+      [...outcome].map(([name, value]) => [name, value.kind === "string" && textOf(value, true).text]),
+    );
+    const signature = JSON.stringify([step.kind, step.order, step.module.node.path, texts, settings]);
+    const alike = groups.get(step.owner) ?? new Map();
+    const group = alike.get(signature) ?? { step, addresses: [] };
     group.addresses.push(step.address);
     groups.set(step.owner, alike.set(signature, group));
   }
@@ -43,49 +48,60 @@ function mayPrecede(other: Step, step: Step): boolean {
   return step.phase === "destroy" || other.module !== step.module || !namesInDependsOn(other.owner, step.owner);
 }
 
-/** What all steps do, by filing key. Instances of one step that do the same are kept once. */
-function indexEffects(surveyed: readonly Surveyed[]): Map<string, { step: Step; filed: FiledEffect }[]> {
-  const index = new Map<string, { step: Step; filed: FiledEffect }[]>();
-  const seen = new Set<string>();
-  for (const { step, diagnoses } of surveyed) {
-    for (const [key, effects] of diagnoses.flatMap((diagnosis) => [...diagnosis.effects])) {
-      for (const filed of effects) {
-        const identity = `${step.address.replace(/\[.*?\]/g, "")} ${step.order} ${filed.effect.kind} ${filed.subject}`;
-        if (seen.has(identity)) continue;
-        seen.add(identity);
-        if (!index.has(key)) index.set(key, []);
-        index.get(key)?.push({ step, filed });
-      }
-    }
+const ENGINE = "the engine's machine";
+
+/** What steps do to each machine. Instances of one step that do the same are kept once. */
+class EffectIndex {
+  readonly #byKey = new Map<string, { step: Step; filed: FiledEffect }[]>();
+  readonly #seen = new Set<string>();
+
+  add(step: Step, key: string, filed: FiledEffect): void {
+    const where = `${step.server?.identity ?? ENGINE} ${key}`;
+    const identity = `${where} ${step.address.replace(/\[.*?\]/g, "")} ${step.order} ${filed.effect.kind} ${filed.subject}`;
+    if (this.#seen.has(identity)) return;
+    this.#seen.add(identity);
+    const known = this.#byKey.get(where);
+    if (known) known.push({ step, filed });
+    else this.#byKey.set(where, [{ step, filed }]);
   }
-  return index;
+
+  before(step: Step, key: string, machine = step.server?.identity ?? ENGINE): FiledEffect[] {
+    return (this.#byKey.get(`${machine} ${key}`) ?? []).flatMap((by) => (mayPrecede(by.step, step) ? by.filed : []));
+  }
 }
 
 /** Follows every step alone, and then once more those that another step's work could change. */
 export function survey(apply: Apply): Surveyed[] {
-  const { host, disk } = apply;
-  const surveyed = groupAlike(apply.steps);
-  const follow = (step: Step, earlier: EarlierEffects): Diagnosis[] =>
-    step.invocations.map((invocation) => diagnose(invocation, { step, host, disk }, earlier));
-  const written = (key: string): readonly FiledEffect[] => apply.writtenFiles().get(key) ?? [];
+  const groups = groupAlike(apply.steps);
+  const uploads = new EffectIndex();
+  for (const step of apply.steps) for (const filed of step.uploads ?? []) uploads.add(step, filed.subject, filed);
 
-  const consulted = surveyed.map((group) => {
-    const keys = new Set<string>();
-    group.diagnoses = follow(group.step, (key) => {
-      keys.add(key);
-      return written(key);
+  const written = (key: string): readonly FiledEffect[] => apply.writtenFiles().get(key) ?? [];
+  const follow = (step: Step, byOthers: EarlierEffects): Diagnosis[] => {
+    const scene = { step, host: step.server?.host ?? apply.host, disk: step.server?.files ?? apply.disk };
+    const earlier: EarlierEffects = (key) => [
+      ...(step.server ? uploads.before(step, key) : written(key)),
+      ...byOthers(key),
+    ];
+    return step.invocations.map((invocation) => diagnose(invocation, scene, earlier));
+  };
+
+  const done = new EffectIndex();
+  const alone = groups.map(({ step, addresses }) => {
+    const consulted = new Set<string>();
+    const diagnoses = follow(step, (key) => {
+      consulted.add(key);
+      return [];
     });
-    return keys;
-  });
-  const index = indexEffects(surveyed);
-  surveyed.forEach((group, position) => {
-    const { step, diagnoses } = group;
-    const byOthers = (key: string): FiledEffect[] =>
-      (index.get(key) ?? []).flatMap((by) => (mayPrecede(by.step, step) ? by.filed : []));
-    const unsettled = diagnoses.some(({ verdicts, unchecked }) => verdicts.length + unchecked.length > 0);
-    if (unsettled && [...(consulted[position] ?? [])].some((key) => byOthers(key).length > 0)) {
-      group.diagnoses = follow(step, (key) => [...written(key), ...byOthers(key)]);
+    for (const [key, effects] of diagnoses.flatMap((diagnosis) => [...diagnosis.effects])) {
+      for (const filed of effects) done.add(step, key, filed);
     }
+    return { step, addresses, consulted, diagnoses };
   });
-  return surveyed;
+  return alone.map(({ step, addresses, consulted, diagnoses }) => {
+    const unsettled = diagnoses.some(({ verdicts, unchecked }) => verdicts.length + unchecked.length > 0);
+    const affected = unsettled && [...consulted].some((key) => done.before(step, key).length > 0);
+    const world = new World(apply.disk, (key) => [...written(key), ...done.before(step, key, ENGINE)]);
+    return { step, addresses, world, diagnoses: affected ? follow(step, (key) => done.before(step, key)) : diagnoses };
+  });
 }

@@ -1,0 +1,55 @@
+import { type Block, type Body, keywordOf } from "../../hcl/syntax.ts";
+import { NULL } from "../../hcl/value.ts";
+import type { Host } from "../../hosts/host.ts";
+import { plainText } from "../../shell/text.ts";
+import type { Cell } from "../cell.ts";
+import type { Disk } from "../disk.ts";
+import type { ResourceInstance } from "../resource-instance.ts";
+import { remoteStep } from "./remote.ts";
+import { environmentOf, optionalText, outcomesOf, type Step, stepOf, textOf, wordsOf } from "./step.ts";
+
+export function cellIn(body: Body, name: string, resource: ResourceInstance): Cell | undefined {
+  const written = body.attribute(name);
+  return written && resource.module.cellOf(name, written, resource.scope);
+}
+
+type Particulars = Pick<Step, "kind" | "cells"> & Partial<Step>;
+
+function localExec({ body }: Block, resource: ResourceInstance, host: Host): Particulars | undefined {
+  const defaultShell = (host.os === "windows" ? ["cmd", "/C"] : ["/bin/sh", "-c"]).map(plainText);
+  const cells = ["command", "interpreter", "working_dir", "environment"].map((name) => cellIn(body, name, resource));
+  const [command, ...others] = cells;
+  if (!command) return undefined;
+  const outcomes = outcomesOf(cells, resource);
+  const invocations = outcomes.map(([text = NULL, interpreter, directory, environment]) => {
+    const chosen = wordsOf(interpreter);
+    return {
+      argv: [...(chosen.length > 0 ? chosen : defaultShell), textOf(text)],
+      defaultShell: chosen.length === 0,
+      workingDirectory: optionalText(directory),
+      environment: environmentOf(environment),
+    };
+  });
+  const settings = outcomes.map(([text = NULL]) => new Map([["command", text]]));
+  return {
+    kind: "local-exec",
+    cells: [command, ...others.filter((cell) => cell !== undefined)],
+    invocations,
+    settings,
+  };
+}
+
+export function provisionerSteps(resource: ResourceInstance, host: Host, disk: Disk): Step[] {
+  return resource.block.body.blocks("provisioner", 1).flatMap((block, order): Step[] => {
+    const keyword = (name: string): string | undefined => {
+      const written = block.body.attribute(name);
+      return written && keywordOf(written.expression);
+    };
+    const particulars =
+      block.labels[0] === "local-exec" ? localExec(block, resource, host) : remoteStep(block, resource, host, disk);
+    const phase = keyword("when") === "destroy" ? "destroy" : "create";
+    return particulars
+      ? [{ ...stepOf(resource), order, phase, tolerated: keyword("on_failure") === "continue", ...particulars }]
+      : [];
+  });
+}

@@ -1,0 +1,48 @@
+import { NULL } from "../hcl/value.ts";
+import { inspectIgnition } from "../ignition/inspect.ts";
+import { textOf } from "../project/steps/step.ts";
+import { HOLE } from "../shell/text.ts";
+import type { Rule } from "./rule.ts";
+
+const LOOKS_LIKE_IGNITION =
+  /^\uFEFF?\s*\{[\s\S]*"(ignition|ignitionVersion|passwd|systemd|variant)"\s*:|^["']?variant["']?:\s*["']?(flatcar|fcos|openshift|r4e|fiot)/m;
+
+/** An unknown value outside a string stands for some JSON, of which nothing can be said. */
+function withHolesQuoted(text: string): string {
+  return text.replace(/"(?:\\.|[^"\\])*"|(?<=[:[,]\s*)\uE000+(?=\s*[,\]}])/gs, (token) =>
+    token.startsWith('"') ? token : `"${HOLE}"`,
+  );
+}
+
+export const ignition: Rule = {
+  name: "ignition",
+  summary: "Ignition will refuse a config, or drop part of it",
+  explanation: `Flatcar and Fedora CoreOS read their user data as Ignition JSON on the first boot. If it is not valid, the machine stops in
+its initramfs and never answers, while the apply stays green. A key that its spec version does not have is dropped with
+only a warning, as networkd is in spec 3.
+
+Butane YAML has to be translated first, by butane or the ct provider. Build JSON with jsonencode() and not by pasting
+text: a key file's last newline is enough to break a string.`,
+
+  inspectStep(settings, { step }) {
+    const { text } = textOf(settings.get("data") ?? NULL, true);
+    if (
+      step.kind !== "first-boot" ||
+      !step.slot ||
+      step.slot.startupScript ||
+      text.startsWith("#!") ||
+      text.startsWith("#cloud-config") ||
+      !LOOKS_LIKE_IGNITION.test(text)
+    )
+      return [];
+    return inspectIgnition(withHolesQuoted(text)).problems.map(({ severity, path, message }) => ({
+      message: `the Ignition config${path === "$" ? "" : `'s ${path.slice(2)}`} ${message}`,
+      help: "Correct it for the spec version that it names. ignition-validate checks the rendered text.",
+      consequence:
+        severity === "error"
+          ? "The server's first boot fails or leaves it unusable, and the apply stays green."
+          : "The server boots without that part, and the apply stays green.",
+      doubtful: severity !== "error",
+    }));
+  },
+};

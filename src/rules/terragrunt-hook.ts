@@ -1,0 +1,44 @@
+import { builtins } from "../shell/builtins.ts";
+import { visible } from "../shell/text.ts";
+import { cannotStart } from "./engine/advice.ts";
+import type { Rule } from "./rule.ts";
+
+const THROUGH_A_SHELL = 'Start a shell for it: ["sh", "-c", "..."].';
+
+export const terragruntHook: Rule = {
+  name: "terragrunt-hook",
+  summary: "A Terragrunt hook or run_cmd cannot start its program",
+  explanation: `Terragrunt starts a hook's "execute" and a run_cmd directly, with no shell. So the first element must be a program that the
+host has: cd and export are not, nothing splits a string at its spaces, and &&, | and > are passed on as plain words.
+
+In an included file, get_terragrunt_dir() is still the folder of the unit. For a script beside the included file, use
+get_parent_terragrunt_dir().`,
+
+  inspect(event, scene) {
+    if (scene.step.kind !== "hook") return undefined;
+    if (event.kind === "program") {
+      const direct =
+        event.circumstances.script === "" &&
+        event.circumstances.under.length === 0 &&
+        !/^(cmd|powershell|pwsh|ssh|wsl)$/.test(event.program.name);
+      const operator = direct ? event.args.find(({ text }) => /^(&&|\|\||\||>>?|2>&1)$/.test(text)) : undefined;
+      const message = `the hook runs without a shell, so ${operator?.text} is passed to ${visible(event.program.name)} as a plain word`;
+      return operator && { key: "operator", effect: "misbehaves", message, help: THROUGH_A_SHELL };
+    }
+    if (
+      event.kind === "not-found" &&
+      event.starter === "engine" &&
+      scene.host.os !== "windows" &&
+      (builtins.has(event.name) || /^\w+=/.test(event.name))
+    ) {
+      const message = `${visible(event.name.replace(/=.*/s, "="))} is a shell built-in, and the hook runs without a shell`;
+      return { key: "operator", effect: "fails", message, help: THROUGH_A_SHELL };
+    }
+    const problem = cannotStart(event, scene, "the hook's program", "or use one that is there");
+    if (!problem?.key.startsWith("no file")) return problem;
+    return {
+      ...problem,
+      help: "Correct the path. In an included file, get_terragrunt_dir() is the unit's folder, and get_parent_terragrunt_dir() is the file's own.",
+    };
+  },
+};

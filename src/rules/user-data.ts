@@ -1,0 +1,120 @@
+import { library } from "../hcl/functions/libraries.ts";
+import { NULL } from "../hcl/value.ts";
+import { textOf } from "../project/steps/step.ts";
+import { HOLE, isKnown, type Text } from "../shell/text.ts";
+import type { Flaw, Rule } from "./rule.ts";
+
+const IGNORED = "The server boots without it, and the apply stays green.";
+const REFUSED = "The cloud refuses it, after the resources before it have been made.";
+
+const CLOUD_CONFIG_KEY =
+  /^"?(runcmd|bootcmd|write_files|packages|package_update|package_upgrade|users|ssh_authorized_keys)"?:/m;
+
+function headerFlaw(text: string): Omit<Flaw, "consequence"> | undefined {
+  const start = text.trimStart();
+  if (text.startsWith("\uFEFF"))
+    return {
+      message: "a byte order mark (BOM) hides the header, so cloud-init ignores the data",
+      help: "Save the file as UTF-8 without a BOM.",
+    };
+  if (start.startsWith("#!") && start !== text) {
+    return {
+      message: "there is space before the shebang, so cloud-init cannot run the script",
+      help: "Make #! the first two characters. Use <<- for a heredoc, or trimspace().",
+    };
+  }
+  if (
+    /^(#cloud-config|#!|#include|#cloud-boothook|#part-handler|## *template|content-type:|mime-version:|[<{[\uE000])/i.test(
+      start,
+    )
+  )
+    return undefined;
+  if (/^[ \t]*#[ \t]*cloud[-_ ]?(config|init)\s*$/im.test(text) || CLOUD_CONFIG_KEY.test(text)) {
+    return {
+      message: "the first line is not exactly #cloud-config, so cloud-init ignores the data",
+      help: "Put #cloud-config on the first line, before any --- or comment.",
+    };
+  }
+  if (!/^\s*(#!\/|(sudo|apt|apt-get|yum|dnf|echo|curl|systemctl|set -\w+|mkdir) )/m.test(text) || /^\w+:/m.test(text))
+    return undefined;
+  return {
+    message: "the script's first line is no shebang, so cloud-init ignores it",
+    help: "Start it with #!/bin/bash.",
+  };
+}
+
+function yamlFlaw(data: Text): Omit<Flaw, "consequence"> | undefined {
+  // A line that is wholly unknown may be any YAML at all.
+  if (/^\s*\uE000+\s*$/m.test(data.text) && !/[|>][-+]?\s*\n\s*\uE000/.test(data.text)) return undefined;
+  const document = library("yaml").parseDocument(data.text.replaceAll(HOLE, "x"), {
+    version: "1.1",
+    uniqueKeys: false,
+    prettyErrors: false,
+  });
+  const [error] = document.errors;
+  if (error) {
+    // cloud-init's parser is more lenient about how a quoted text or a list goes on over lines.
+    const doubtful = /Flow (sequence|map)|Missing closing/.test(error.message);
+    const help =
+      "Check the indentation there. Put an interpolated text of several lines through indent(), or build the whole with yamlencode().";
+    const line = data.text.slice(0, error.pos[0]).split("\n").length;
+    return {
+      message: `the cloud-config is not valid YAML at line ${line} of the rendered text`,
+      help,
+      doubtful,
+      span: data.spanAt(error.pos[0]),
+    };
+  }
+  const { isMap, isSeq } = library("yaml");
+  for (const name of ["runcmd", "bootcmd"]) {
+    const commands = document.get(name);
+    const mapping = isSeq(commands) ? commands.items.find(isMap) : undefined;
+    const message = `an entry of ${name} holds ": ", so YAML parses it as a mapping, and cloud-init runs none of them`;
+    if (mapping) return { message, help: "Put the whole entry in quotes.", span: data.spanAt(mapping.range?.[0] ?? 0) };
+  }
+  return undefined;
+}
+
+export const userData: Rule = {
+  name: "user-data",
+  summary: "First-boot data is too large, or cloud-init will ignore it",
+  explanation: `cloud-init goes by the first line: #cloud-config, or a shebang. After a ---, a comment or a byte order mark it ignores the
+data, and so it does with YAML that does not parse. The apply stays green, and the server is simply not set up. The usual
+cause of bad YAML is a text of several lines interpolated without indent().
+
+Hetzner takes 32 KiB of user data, EC2 16 KiB before base64, and Compute Engine 256 KiB a value. A launch template's must
+be base64. cloud-init accepts gzip, so base64gzip() helps on EC2.`,
+
+  inspectStep(settings, { step: { kind, slot } }) {
+    if (kind !== "first-boot") return [];
+    const data = textOf(settings.get("data") ?? NULL, true);
+    const { text } = data;
+    const flaws: Flaw[] = [];
+    const [cloud, limit = Number.POSITIVE_INFINITY] = slot?.limit ?? [];
+    const size = text.includes("\uFFFD") ? text.length : Buffer.byteLength(text.replaceAll(HOLE, ""));
+    if (size > limit) {
+      const message = `the first-boot data is ${isKnown(text) ? "" : "at least "}${size} bytes, over ${cloud}'s size limit of ${limit}`;
+      flaws.push({ message, help: "Compress it, or have the server download the large parts.", consequence: REFUSED });
+    }
+    if (slot?.base64 === "required" && !settings.has("encoded") && /^\s*(#|<|Content-Type|MIME)/.test(text)) {
+      flaws.push({
+        message: "this argument takes base64, but is given plain text",
+        help: "Wrap it in base64encode().",
+        consequence: REFUSED,
+      });
+    }
+    if (slot?.startupScript && text.startsWith("#cloud-config")) {
+      flaws.push({
+        message: "a startup script is run by a shell, which ignores the #cloud-config header",
+        help: 'Put it in metadata under "user-data".',
+        consequence: IGNORED,
+      });
+    }
+    if (slot?.startupScript) return flaws;
+    // A part of a multipart archive is known by its content type, so it needs no header.
+    const flaw =
+      (slot && headerFlaw(text)) ??
+      ((slot ? /^\s*#cloud-config(?!-)/.test(text) : !text.startsWith("## template")) ? yamlFlaw(data) : undefined);
+    return flaw ? [...flaws, { ...flaw, consequence: IGNORED }] : flaws;
+  },
+};
