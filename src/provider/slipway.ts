@@ -1,4 +1,5 @@
 import type { Operation } from "../operations/define.ts";
+import { bootstrapKeyResource } from "./bootstrap-key.ts";
 import { checkKeys, identityDataSource } from "./identity.ts";
 import { holdsCredential, providerArguments } from "./mapping/attributes.ts";
 import { Binding } from "./mapping/binding.ts";
@@ -18,9 +19,12 @@ export function slipwayProvider(operations: readonly Operation[]): Provider {
       description: "Credentials go here, where they reach neither state nor a plan.",
       attributes: providerArguments(bindings.flatMap(({ inputs }) => inputs).filter(holdsCredential)),
     },
-    resources: Object.fromEntries(
-      bindings.map((binding) => [binding.name, new OperationResource(binding, checkCredentials)]),
-    ),
+    resources: {
+      ...Object.fromEntries(
+        bindings.map((binding) => [binding.name, new OperationResource(binding, checkCredentials)]),
+      ),
+      slipway_bootstrap_key: bootstrapKeyResource,
+    },
     dataSources: {
       ...Object.fromEntries(harmless.map((binding) => [binding.name, dataSourceOf(binding)])),
       slipway_identity: identityDataSource(runtime),

@@ -21,7 +21,7 @@ output "${name}" { value = module.${name} }
 const comments = ({ authorized_keys: keys }) => keys.map(({ comment }) => comment).sort();
 
 test("a node's life: keys change in place, and only a new generation replaces it", { timeout: 400_000 }, async () => {
-  const { project, cloud, operator, newKey, projectKey, output, on, events } = await hetznerProject(
+  const { project, cloud, newKey, projectKey, output, on, events } = await hetznerProject(
     engines.terraform,
     guests().boot,
   );
@@ -95,10 +95,7 @@ test("a node's life: keys change in place, and only a new generation replaces it
 });
 
 test("nodes are made side by side, though the project has the operator's key", { timeout: 400_000 }, async () => {
-  const { project, cloud, operator, projectKey, output, on, events } = await hetznerProject(
-    engines.tofu,
-    guests().boot,
-  );
+  const { project, cloud, operator, projectKey, output, on } = await hetznerProject(engines.tofu, guests().boot);
   await projectKey("mine", {}, operator);
   const bastion = await startServer({ keyFile: operator.file });
   onTestFinished(() => bastion.stop());
