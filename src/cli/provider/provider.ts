@@ -35,7 +35,7 @@ function install(io: Io, mirror: string | undefined): number {
   }
   for (const warning of projectWarnings(io.cwd)) io.stderr.write(`slipway: ${warning}\n`);
   for (const { explanation } of obstacles) io.stderr.write(`slipway: ${explanation}`);
-  return engineNames.every((engine) => obstacles.some(({ engines }) => engines.includes(engine))) ? 1 : 0;
+  return engineNames.every((engine) => obstacles.some(({ stops }) => stops.includes(engine))) ? 1 : 0;
 }
 
 async function vendor(io: Io, release: string | undefined): Promise<void> {

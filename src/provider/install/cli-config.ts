@@ -1,5 +1,5 @@
 // Reads the engines' CLI config, to explain one that keeps them from the provider. It never writes to it.
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { ParseError } from "../../hcl/errors.ts";
 import { parseFile } from "../../hcl/parse.ts";
@@ -8,54 +8,55 @@ import { providerSource } from "./address.ts";
 import { configFiles, type Engine, engineNames } from "./folders.ts";
 
 export interface Obstacle {
-  readonly file: string;
-  /** The engines that read the file. */
-  readonly engines: readonly Engine[];
+  /** The engines whose `init` will fail. None, where the config could not be read. */
+  readonly stops: readonly Engine[];
   /** What is wrong, and the lines that put it right. */
   readonly explanation: string;
 }
 
-export function configObstacles(mirror: string, env: NodeJS.ProcessEnv, cwd: string): Obstacle[] {
-  const read = engineNames.map((engine) => ({ engine, files: configFiles(engine, env) }));
-  return [...new Set(read.flatMap(({ files }) => files))].flatMap((file) => {
-    const engines = read.filter(({ files }) => files.includes(file)).map(({ engine }) => engine);
-    const advice = adviceFor(readFileSync(file, "utf8"), mirror, cwd);
-    if (advice.length === 0) return [];
-    const problem = `${file} has a provider_installation block that hides the provider from ${engines.join(" and ")}.`;
-    return [{ file, engines, explanation: [problem, ...advice].join("\n") }];
-  });
-}
-
-function adviceFor(text: string, mirror: string, cwd: string): string[] {
-  const addMirror = `Add this inside the block:
+const addMirror = (mirror: string): string => `Add this inside the block:
 
   filesystem_mirror {
     path    = ${JSON.stringify(mirror)}
     include = ["${providerSource}"]
   }
 `;
-  const excludeFromDirect = `Add "${providerSource}" to the exclude list of its direct block, since no registry has it:
+
+const excludeFromDirect = `Add the provider to the exclude list of its direct block, since no registry has it:
 
   direct {
     exclude = ["${providerSource}"]
   }
 `;
-  if (!/^[^#/\n]*\bprovider_installation\b/m.test(text)) return [];
-  try {
-    return parseConfig(text)
-      .blocks("provider_installation", 0)
-      .flatMap(({ body }) => {
-        const serving = (method: string): Body[] =>
-          body.blocks(method, 0).flatMap((block) => (servesUs(block.body) ? [block.body] : []));
-        const listed = serving("filesystem_mirror")
-          .flatMap((method) => strings(method, "path"))
-          .some((path) => existsSync(resolve(cwd, path)) && realpathSync(resolve(cwd, path)) === realpathSync(mirror));
-        return [...(listed ? [] : [addMirror]), ...(serving("direct").length > 0 ? [excludeFromDirect] : [])];
-      });
-  } catch (error) {
-    if (!(error instanceof ParseError)) throw error;
-    return [`slipway could not read the block, so skip what it already has.`, addMirror, excludeFromDirect];
-  }
+
+export function configObstacles(mirror: string, env: NodeJS.ProcessEnv, cwd: string): Obstacle[] {
+  const read = engineNames.map((engine) => ({ engine, files: configFiles(engine, env) }));
+  return [...new Set(read.flatMap(({ files }) => files))].flatMap((file): Obstacle[] => {
+    const text = statSync(file).isDirectory() ? "" : readFileSync(file, "utf8");
+    if (!/^[^#\n]*\bprovider_installation\b/m.test(text)) return [];
+    const explain = (what: string, advice: string[]): string =>
+      [`${file} has a provider_installation block that ${what}.`, ...advice].join("\n");
+    try {
+      const blocks = parseConfig(text).blocks("provider_installation", 0);
+      const advice = blocks.flatMap(({ body }) => adviceFor(body, mirror, cwd));
+      if (advice.length === 0) return [];
+      const stops = read.filter(({ files }) => files.includes(file)).map(({ engine }) => engine);
+      return [{ stops, explanation: explain(`hides the provider from ${stops.join(" and ")}`, advice) }];
+    } catch (error) {
+      if (!(error instanceof ParseError)) throw error;
+      const what = "slipway cannot read. It hides the provider unless it has what follows";
+      return [{ stops: [], explanation: explain(what, [addMirror(mirror), excludeFromDirect]) }];
+    }
+  });
+}
+
+function adviceFor(installation: Body, mirror: string, cwd: string): string[] {
+  const serving = (method: string): Body[] =>
+    installation.blocks(method, 0).flatMap(({ body }) => (servesUs(body) ? [body] : []));
+  const listed = serving("filesystem_mirror")
+    .flatMap((method) => strings(method, "path").map((path) => resolve(cwd, path)))
+    .some((path) => existsSync(path) && realpathSync(path) === realpathSync(mirror));
+  return [...(listed ? [] : [addMirror(mirror)]), ...(serving("direct").length > 0 ? [excludeFromDirect] : [])];
 }
 
 /** The config is in the first version of HCL, which may be JSON under any name, and lets `dev_overrides` quote its keys. */

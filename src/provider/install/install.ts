@@ -19,7 +19,7 @@ export interface InstallOptions {
 
 export interface Installation {
   readonly mirror: string;
-  /** CLI configs that will make `init` fail. */
+  /** CLI configs that hide the provider. */
   readonly obstacles: readonly Obstacle[];
   /** Package folders that hold another build, which the engines will use instead. */
   readonly leftAlone: readonly string[];

@@ -9,8 +9,10 @@ export const runtimeFolder = ".slipway/provider";
 
 const notInstalled = "The slipway provider is not installed for this user. Run: slipway provider install";
 
+/** A service may have no HOME. The engines then ask the user database, and so does this. */
 const script = `#!/bin/sh
 unset NODE_OPTIONS
+[ -n "$HOME" ] || eval "HOME=~$(command -p id -un)"
 start=~/${runtimeFolder}/start
 if [ -f "$start" ]; then . "$start"; fi
 echo '${notInstalled}'

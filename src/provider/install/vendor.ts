@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { unzipSync } from "fflate";
 import { version } from "../../support/version.ts";
@@ -29,7 +29,7 @@ async function assemble(env: NodeJS.ProcessEnv): Promise<Build> {
   return { archive: zip(files), files };
 }
 
-function readRelease(path: string): Build {
+function readArchive(path: string): Build {
   if (basename(path) !== name) throw new InstallError(`--from takes the release archive ${name}.`);
   const archive = readFileSync(path);
   let entries: Record<string, Uint8Array>;
@@ -41,6 +41,16 @@ function readRelease(path: string): Build {
   if (!entries[versionedExecutable]) throw new InstallError(`${path} does not hold ${versionedExecutable}.`);
   const files = Object.entries(entries).flatMap(([name, bytes]) => (name.endsWith("/") ? [] : [{ name, bytes }]));
   return { archive, files };
+}
+
+/** Left in the lock file, it would let each checkout go on using the copy that it unpacked. */
+function hashOfReplaced(path: string): string | undefined {
+  try {
+    return existsSync(path) ? lockHash(readArchive(path).files) : undefined;
+  } catch (error) {
+    if (error instanceof InstallError) return undefined;
+    throw error;
+  }
 }
 
 /**
@@ -56,9 +66,10 @@ export async function vendorProvider(project: string, env: NodeJS.ProcessEnv, re
   const unknown = unknownVersion(lock);
   if (unknown) throw new InstallError(unknown);
 
-  const { archive, files } = release === undefined ? await assemble(env) : readRelease(release);
+  const { archive, files } = release === undefined ? await assemble(env) : readArchive(release);
+  const replaced = hashOfReplaced(join(project, vendorFolder, name));
   place({ name, bytes: archive }, join(project, vendorFolder));
-  const kept = lock?.version === version ? lock.hashes : [];
+  const kept = lock?.version === version ? lock.hashes.filter((hash) => hash !== replaced) : [];
   writeLock(project, { version, hashes: [...kept, lockHash(files), lockHash(launcherPackage())] });
   for (const older of vendoredVersions(project).filter((found) => found !== version)) {
     rmSync(join(project, vendorFolder, archiveName(older, vendoredPlatform)));
