@@ -2,21 +2,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startServer } from "../ssh/servers.ts";
 import { engines } from "../tools.ts";
-import { guestPort, guests } from "./guests.ts";
-import { hetznerProject } from "./hetzner.ts";
-
-const node = (body: string, name = "a") => `
-module "${name}" {
-  source      = "../modules/hetzner-node"
-  name        = "${name}"
-  server_type = "cx23"
-  location    = "fsn1"
-  ssh_port    = ${guestPort}
-  timeout     = "2m"
-  ${body}
-}
-output "${name}" { value = module.${name} }
-`;
+import { guests } from "./guests.ts";
+import { hetznerProject, nodeModule } from "./hetzner.ts";
 
 const comments = ({ authorized_keys: keys }) => keys.map(({ comment }) => comment).sort();
 
@@ -31,7 +18,7 @@ test("a node's life: keys change in place, and only a new generation replaces it
   const dee = newKey("dee");
   const write = (more: string, path = "/data") =>
     project.write(
-      node(`
+      nodeModule(`
           ssh_key_ids      = [${ben.id}]
           ssh_key_selector = "team,team!=sales"
           ssh_public_keys  = ["${dee.publicKey} dée\\r\\n", "${cy.publicKey} cy"]
@@ -123,7 +110,7 @@ test("nodes are made side by side, though the project has the operator's key", {
     public_ipv4     = false
     public_ipv6     = false
     bastion         = { host = "${bastion.host}", port = ${bastion.port}, host_key = "${bastion.hostKey}" }`;
-  project.write(node(publicNode) + node(privateNode, "b"));
+  project.write(nodeModule(publicNode) + nodeModule(privateNode, "b"));
   await project.init();
   await project.apply();
   await project.emptyPlan();
@@ -148,10 +135,10 @@ test("nodes are made side by side, though the project has the operator's key", {
   expect(await on(output("b").ssh, ["hostname"])).toBe("b");
 
   // The volumes cannot follow, so not even a new generation may move the node.
-  project.write(node(`${publicNode}\ngeneration = 2`).replace("fsn1", "nbg1") + node(privateNode, "b"));
+  project.write(nodeModule(`${publicNode}\ngeneration = 2`).replace("fsn1", "nbg1") + nodeModule(privateNode, "b"));
   expect((await project.run(["plan"], 1)).text).toContain("The volume a-bare is in fsn1 and cannot move to nbg1");
 
-  project.write(node(publicNode) + node(privateNode, "b"));
+  project.write(nodeModule(publicNode) + nodeModule(privateNode, "b"));
   await project.destroy();
   expect(cloud.store.all("hcloud_volume")).toMatchObject([{ name: "old" }]);
 });

@@ -8,6 +8,7 @@ import type { Boot } from "../../stand-ins/hcloud/cloud/machine.ts";
 import { installHcloud } from "../../stand-ins/hcloud/install.ts";
 import { Project } from "../provider/project.ts";
 import { makeKey } from "../ssh/servers.ts";
+import { guestPort } from "./guests.ts";
 
 const versions = `terraform {
   required_providers {
@@ -15,6 +16,20 @@ const versions = `terraform {
     slipway = { source = "terraform.local/slipway/slipway" }
   }
 }
+`;
+
+/** One node, and all its outputs under its name. */
+export const nodeModule = (body: string, name = "a", timeout = "4m") => `
+module "${name}" {
+  source      = "../modules/hetzner-node"
+  name        = "${name}"
+  server_type = "cx23"
+  location    = "fsn1"
+  ssh_port    = ${guestPort}
+  timeout     = "${timeout}"
+  ${body}
+}
+output "${name}" { value = module.${name} }
 `;
 
 /** Copies a folder of this repository as git checks it out on Windows. */
