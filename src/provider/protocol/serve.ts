@@ -58,7 +58,7 @@ export async function serve(provider: Provider, service = providerService): Prom
   process.on("SIGTERM", exit);
   whenOrphaned(exit);
   process.on("uncaughtException", (error) => {
-    // Of all that a provider writes here, the engine shows the user only what follows this word.
+    // After this word, Terraform shows the text to the user, and OpenTofu logs it as an error.
     console.error(`panic: ${error.stack}`);
     process.exit(2);
   });

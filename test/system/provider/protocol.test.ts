@@ -86,8 +86,9 @@ describe.each(Object.entries(engines))("the protocol layer under %s", (_, engine
     expect(project.state()).toEqual(before);
   });
 
-  test("an exception that nothing catches is shown to the user", async () => {
+  test("an exception that nothing catches is reported as a panic", async () => {
     const project = await toyProject(thing(`on_apply = "die"`));
+    project.env.TF_LOG = "error";
     expect(await project.failedApply()).toContain("panic: SyntaxError");
   });
 
