@@ -139,6 +139,8 @@ export class ModuleInstance {
         return open(name, (call) =>
           this.#whole(`module.${call}`, () => this.calls(call, declared(config.calls, call, "module."))),
         );
+      case "resource":
+        return open(name, (type) => this.#resourcesOfType(type));
       case "data":
       case "ephemeral":
         return open(name, (type) => this.#resourcesOfType(`${name}.${type}`));

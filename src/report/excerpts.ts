@@ -74,5 +74,5 @@ function mayBeSecret({ source, start }: Span): boolean {
 export function cautiousExcerptOf(span: Span): Excerpt {
   const blank = (line: string): string =>
     line.replace(/^(\s*[\w-]+\s*= )?(.*)/s, (_, name = "", value) => name + value.replace(/[^\s"{}[\],]/g, "*"));
-  return excerpt(span, (line) => (mayBeSecret(span) ? blank(line) : line));
+  return excerpt(span, (line) => (mayBeSecret(span) && !/^\w+( "[\w-]+")+ \{\}?\s*$/.test(line) ? blank(line) : line));
 }

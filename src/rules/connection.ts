@@ -1,4 +1,5 @@
 import { knownText } from "../hcl/value.ts";
+import { mayNotRun } from "../project/steps/step.ts";
 import type { Rule } from "./rule.ts";
 
 export const connection: Rule = {
@@ -22,6 +23,7 @@ another provisioner does not count. The engine finds out only when the resource 
           at: "host",
           message: "the connection's host is empty",
           help: "Give it an address, or turn the resource off when there is none.",
+          doubtful: mayNotRun(step),
         },
       ];
     if (host !== undefined && /^\w+:\/\/|@|\s|\/\d+$|^[^:]+:\d+$/.test(host)) {

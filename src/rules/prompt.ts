@@ -108,7 +108,7 @@ const ON_A_TERMINAL: readonly Question[] = [
     help: 'Add --disabled-password --gecos "", or use useradd.',
     sometimes: true,
   },
-  { asks: (line) => line.is(/^(rm|cp|mv)$/) && line.has("-i"), help: "Leave -i out.", sometimes: true },
+  { asks: (line) => line.is("rm") && line.has("-i"), help: "Leave -i out." },
   {
     asks: (line) => line.is("dpkg-reconfigure") && !line.words.some((word) => word.includes("noninteractive")),
     help: "Add -f noninteractive.",

@@ -1,11 +1,12 @@
 import { knownText } from "../hcl/value.ts";
+import { mayNotRun } from "../project/steps/step.ts";
 import { visible } from "../shell/text.ts";
-import { hazard } from "./engine/commands.ts";
+import { CommandLine, hazard } from "./engine/commands.ts";
 import type { Rule } from "./rule.ts";
 
 /** Their failure is no loss, or shows in the next command. */
 const MINOR =
-  /^(sleep|cat|ls|rm|mkdir|chmod|chown|touch|date|uname|id|whoami|hostname|grep|tail|head|df|free|ps|which|tee|read|sync|dirname|basename|sudo|env|timeout|nohup|sh|bash|reboot|shutdown|cloud-init|journalctl)$/;
+  /^(awk|tr|cut|sort|wc|find|xargs|ip|ss|pkill|sleep|cat|ls|rm|mkdir|chmod|chown|touch|date|uname|id|whoami|hostname|grep|tail|head|df|free|ps|which|tee|read|sync|dirname|basename|sudo|env|timeout|nohup|sh|bash|reboot|shutdown|cloud-init|journalctl)$/;
 
 export const remoteScript: Rule = {
   name: "remote-script",
@@ -18,8 +19,11 @@ Make "set -e" the first entry. An empty or null entry is an error, so wrap a lis
   watch(event, { step }) {
     if (step.kind !== "remote-exec" || step.tolerated || event.kind !== "program") return undefined;
     const { unheard, script } = event.circumstances;
-    if (!unheard || MINOR.test(event.program.name) || /\bset +(-\w*e|-o errexit)|^#!.* -\w*e|\$\?/.test(script))
-      return undefined;
+    const minor =
+      MINOR.test(event.program.name) ||
+      new CommandLine(event).is("systemctl", /^(daemon-reload|stop|disable|status|is-.*)$/);
+    // A script that exits by itself on failures has had thought put into them.
+    if (!unheard || minor || /\bset +(-\w*e|-o errexit)|\bexit [1-9]|^#!.* -\w*e|\$\?/.test(script)) return undefined;
     const message = `the script has no set -e, so a failure of ${visible(event.program.name)} is hidden by the last command's status`;
     const consequence = "The apply stays green with the server half set up.";
     return { ...hazard("errexit", message, consequence, 'Start the script with "set -e".'), replacement: "run" };
@@ -34,6 +38,7 @@ Make "set -e" the first entry. An empty or null entry is an error, so wrap a lis
         at: "inline",
         message: "inline has an empty or null entry, which the engine refuses",
         help: "Wrap the list in compact().",
+        doubtful: mayNotRun(step),
       },
     ];
   },

@@ -21,7 +21,7 @@ function identityFault(name: string, { circumstances }: Started, onWindows: bool
       "Write the key with local_sensitive_file.",
       true,
     );
-  if (entry.kind === "missing") return fault("does not exist", "Correct the path.", false);
+  if (entry.kind === "missing" && !/^[~%]/.test(name)) return fault("does not exist", "Correct the path.", false);
   if (entry.kind !== "file") return undefined;
   const text = entry.reveal?.() ?? entry.read()?.text ?? HOLE;
   // A public key there picks the agent's key, whatever its mode.

@@ -34,7 +34,7 @@ function testUnary(operator: string, operand: string, state: State, context: Con
 }
 
 function testBinary(left: string, operator: string, right: string, context: Context): Answer {
-  if (operator in NUMERIC || toInteger(right)) context.run.tally.comparisons++;
+  if (operator in NUMERIC || toInteger(right) !== undefined) context.run.tally.comparisons++;
   if (operator === "=" || operator === "==") return equal(left, right);
   if (operator === "!=") return not(equal(left, right));
   const result = applyOperator(NUMERIC[operator] ?? "", toInteger(left), toInteger(right));
@@ -94,7 +94,7 @@ export function evaluateTest(expression: TestExpression, state: State, outer: Co
         if (!node.operator.endsWith("="))
           return testBinary(left, node.operator, expandText(node.right, state, context), context);
         const pattern = expandPattern(node.right, state, context);
-        if (toInteger(pattern)) context.run.tally.comparisons++;
+        if (toInteger(pattern) !== undefined) context.run.tally.comparisons++;
         const found = pattern === "" ? equal(left, "") : matches(left, pattern);
         return node.operator === "!=" ? not(found) : found;
       }

@@ -175,7 +175,9 @@ export function expandWord(word: Word, state: State, context: Context): Field[] 
   if (!word.parts && word.text[0] !== "~")
     return [{ ...expandedText(context.script, word, word.value), several: word.text === HOLE }];
   const braces = word.parts?.filter((part) => part.type === "BraceExpansion") ?? [];
-  if (braces[0] && !supports(context.shell, "braces")) uses("braces", word, state, context);
+  // In `host:{a,b}` it is the server that expands them.
+  if (braces[0] && !supports(context.shell, "braces") && !/^[^{]*@[^{]*:/.test(word.text))
+    uses("braces", word, state, context);
   const separators = textOf(state.variables.get("IFS")) ?? " \t\n";
   const definition = definitionOf(word, state);
   return expandBraces(braces)

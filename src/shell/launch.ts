@@ -61,6 +61,7 @@ export function launch(
     case "file":
       return runFile(found.path, found.entry, starter, call);
     default: {
+      if (machine.unexplored && isKnown(bareName)) return runProgram(onceInstalled(bareName), call, origin);
       const reason = firstReason(name);
       const what = isKnown(bareName) ? `whether ${visible(name.text)} will be there` : "which command runs";
       leaveUnchecked(`${what} is not known before the apply${reason ? `: ${reason}` : ""}`, name, context);

@@ -23,6 +23,8 @@ export interface Machine {
   readonly home: string;
   /** Whether the engine runs as root, if known. */
   readonly isRoot?: boolean;
+  /** A server, which is taken to have whatever a script starts. */
+  readonly unexplored?: boolean;
   /** The folders on PATH, with forward slashes. */
   readonly pathDirectories: readonly string[];
   /** Looks a bare name up on PATH. On Windows it ignores case and tries PATHEXT. */

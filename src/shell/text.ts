@@ -32,21 +32,22 @@ export const sourceText = (source: Source): Text => ({
 
 export const SENSITIVE = "it is sensitive";
 
-/** A part whose source goes on with `${` or `%s` is followed by an insertion, up to where that source resumes. */
+const INSERTING = /^(%[sv]|\$\{([^{}]|\{[^{}]*\})*\})+/;
+
+/**
+ * A part whose source goes on with `${...}` or `%s` is followed by an insertion, up to the part where that source resumes.
+ * Where the source ends there, only the next part is surely inserted.
+ */
 function insertionsOf({ parts }: StringValue, starts: readonly number[]): Range[] {
   const origins = parts.map((part) => (part.kind === "text" ? part.origin : undefined));
-  const open: number[] = [origins.length];
   return origins.flatMap((origin, index) => {
-    while ((open.at(-1) ?? Number.POSITIVE_INFINITY) <= index) open.pop();
-    if (!origin || !/^(\$\{|%[sv])/.test(origin.source.text.slice(origin.end, origin.end + 2))) return [];
+    const written = origin && INSERTING.exec(origin.source.text.slice(origin.end, origin.end + 400))?.[0];
+    if (!origin || !written || index === parts.length - 1) return [];
+    // An escaped quote is placed after its backslash.
     const resumes = (next: Span | undefined): boolean =>
-      next?.source === origin.source &&
-      next.start > origin.end &&
-      /(\}|%[sv])$/.test(next.source.text.slice(next.start - 2, next.start));
-    let after = index + 1;
-    while (after < (open.at(-1) ?? 0) && !resumes(origins[after])) after++;
-    open.push(after);
-    return { pos: starts[index + 1] ?? 0, end: starts[after] ?? 0 };
+      next?.source === origin.source && [0, 1].includes(next.start - origin.end - written.length);
+    const after = origins.slice(index + 1, index + 200).findIndex(resumes);
+    return { pos: starts[index + 1] ?? 0, end: starts[index + 1 + (after < 0 ? 1 : after)] ?? 0 };
   });
 }
 

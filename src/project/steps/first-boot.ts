@@ -88,7 +88,13 @@ function slotStep(slot: BootSlot, resource: ResourceInstance): Step[] {
   const invocations = scripts
     .filter(({ text }) => slot.startupScript || text.startsWith("#!"))
     .map((script) => scriptOnServer(slot.startupScript ? script : withLineFeeds(script), "#!/bin/bash", false));
-  const server = serverOf(`boot of ${resource.address}`, resource, undefined, scripts[0]?.text ?? "");
+  const server = serverOf(
+    `boot of ${resource.address}`,
+    resource,
+    undefined,
+    scripts[0]?.text ?? "",
+    resource.module.node,
+  );
   return [{ ...stepOf(resource), kind: "first-boot", cells: [cell], settings, invocations, server, slot }];
 }
 

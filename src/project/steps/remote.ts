@@ -107,6 +107,7 @@ export function remoteStep(
     resource.evaluation.sourceOf(address)?.[0],
     first.get("user"),
     hints,
+    resource.module.node,
   );
   if (settings.some(isWindows)) {
     resource.evaluation.unchecked.push({ span: block.span, reason: "what runs on a Windows server is not followed" });

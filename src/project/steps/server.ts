@@ -4,6 +4,8 @@ import { UNKNOWN } from "../../shell/files.ts";
 import { onceInstalled } from "../../shell/lookup.ts";
 import type { Dialect, Program } from "../../shell/machine.ts";
 import type { View } from "../disk.ts";
+import type { ModuleConfig } from "../module-config.ts";
+import type { ModuleNode } from "../module-tree.ts";
 import type { ResourceInstance } from "../resource-instance.ts";
 
 /** A machine that a step acts on. Of its contents only the shell can be told, so it is taken to have every program. */
@@ -20,16 +22,31 @@ export interface Server {
 
 const BASH: Dialect = { family: "bash", version: [5, 0] };
 
+const SH_IS_BASH =
+  /centos|rocky|alma|fedora|rhel|suse|microos|flatcar|coreos|amzn|ec2-user|oracle|\bopc\b|\b(yum|dnf|zypper|transactional-update)\b/i;
+
 const SHELLS: readonly (readonly [RegExp, Dialect])[] = [
   [/debian|ubuntu|\bapt(-get)? /i, { family: "dash" }],
   [/alpine|\bapk add/i, { family: "ash" }],
-  [
-    /centos|rocky|alma|fedora|rhel|suse|microos|flatcar|coreos|amzn|ec2-user|\b(yum|dnf|zypper|transactional-update)\b/i,
-    BASH,
-  ],
+  [SH_IS_BASH, BASH],
 ];
 
 const shellOf = (evidence = ""): Dialect | undefined => SHELLS.find(([pattern]) => pattern.test(evidence))?.[1];
+
+const usualShells = new WeakMap<ModuleConfig, Dialect>();
+
+/** dash, which most cloud images have, unless the module speaks of a system whose sh is bash. */
+function usualShell(config: ModuleConfig): Dialect {
+  let shell = usualShells.get(config);
+  if (!shell) {
+    const sources = new Set(
+      [...config.resources.values(), ...config.variables.values()].map(({ span }) => span.source),
+    );
+    shell = [...sources].some(({ text }) => SH_IS_BASH.test(text)) ? BASH : { family: "dash" };
+    usualShells.set(config, shell);
+  }
+  return shell;
+}
 
 function imageOf(resource: ResourceInstance | undefined): string | undefined {
   const image = resource?.argument("image")?.value;
@@ -42,10 +59,11 @@ export function serverOf(
   resource: ResourceInstance | undefined,
   user: Value | undefined,
   hints: string,
+  { config }: ModuleNode,
 ): Server {
   const name = user ? knownText(user) : "root";
   const byImage = shellOf(imageOf(resource));
-  const sh = byImage ?? shellOf(`${name} ${hints}`) ?? shellOf(resource?.block.span.source.text) ?? { family: "dash" };
+  const sh = byImage ?? shellOf(`${name} ${hints}`) ?? usualShell(config);
   const program = (command: string): Program =>
     command === "sh" || command === "bash"
       ? { name: command, dialect: command === "sh" ? sh : BASH }
@@ -59,6 +77,7 @@ export function serverOf(
     home,
     isRoot: name === undefined ? undefined : name === "root",
     isLocal: false,
+    unexplored: true,
     caseSensitive: true,
     pathDirectories: ["/usr/bin"],
     onPath: program,

@@ -77,6 +77,10 @@ export function settingsOf(cells: readonly Cell[], holder: Holder): Settings[] {
   );
 }
 
+/** An empty value often goes with a count of zero, so it proves little where the count is not known. */
+export const mayNotRun = ({ switches }: Step): boolean =>
+  switches.some(({ value }) => value.kind === "unknown" || value.kind === "choice");
+
 const turnsOff = (value: Value): boolean =>
   (value.kind === "number" && value.value === 0) ||
   (value.kind === "list" && value.items.length === 0) ||

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { check, quoted, step, type Tree, verdicts } from "./project.ts";
+
+const SSH = "ssh -o BatchMode=yes";
+const TOOLS = ["--tool", "kubectl,docker,terraform,sshpass,rsync,server"];
+
+test.each([
+  ["until curl -m 1 x; do sleep 1; done", "warning endless-wait"],
+  ["while [ ! -f /run/done ]; do sleep 1; done", "warning endless-wait"],
+  ["while true; do curl -m 1 x && break; sleep 1; done", "warning endless-wait"],
+  ['i=0; until curl -m 1 x; do i=$((i+1)); echo "try $i"; sleep 1; done', "warning endless-wait"],
+  ['while [ "$(kubectl get nodes | wc -l)" -lt 3 ]; do sleep 1; done', "warning endless-wait"],
+  ["i=0; while [ $i -lt 9 ] && ! curl -m 1 x; do i=$((i+1)); sleep 1; done", ""],
+  ['end=$(($(date +%s) + 60)); until curl -m 1 x; do [ "$(date +%s)" -lt $end ] || exit 1; sleep 1; done', ""],
+  ["bash -c 'until curl -m 1 x; do (( SECONDS > 60 )) && exit 1; sleep 1; done'", ""],
+  ["n=5; until curl -m 1 x || [ $n = 0 ]; do n=$(expr $n - 1); sleep 1; done", ""],
+  ["for i in 1 2 3; do curl -m 1 x && break; sleep 1; done", ""],
+  ["cat main.tf | while read -r line; do sleep 1; done", ""],
+  ["curl -fsSm 5 x", ""],
+  ["timeout 9 curl x", ""],
+  ["kubectl rollout status deploy/a", "warning endless-wait"],
+
+  ["while true; do sleep 1; done", "error never-returns"],
+  ["kubectl port-forward svc/a 80", "error never-returns"],
+  ["kubectl port-forward svc/a 80 &", "error never-returns"],
+  ["kubectl port-forward svc/a 80 2>&1 >log &", "error never-returns"],
+  ["(kubectl port-forward svc/a 80) >/dev/null 2>&1 &", ""],
+  ["kubectl port-forward svc/a 80 & sleep 1; kill $!", ""],
+  ["nohup server >log &", "warning never-returns"],
+  ["sleep 1 &", ""],
+  ["tail -F log | tee copy", "error never-returns"],
+  ["tail -f log | grep -m1 ready", ""],
+  ["timeout 5 tail -f log", ""],
+  ["kubectl get pods -w", "error never-returns"],
+  ["docker compose up", "warning never-returns"],
+  ["docker compose -f a.yml up -d", ""],
+  [`${SSH} -NL 1:a:2 host`, "error never-returns"],
+  [`${SSH} host tail -N`, ""],
+
+  ["ssh host true", "warning prompt"],
+  ["ssh -o 'BatchMode yes' host true", ""],
+  ["ssh -F config host true", ""],
+  ["sshpass -e ssh -o StrictHostKeyChecking=no host true", ""],
+  ["rsync -a -e 'ssh -p 2' a host:b", "warning prompt"],
+  ["ssh-keygen -t ed25519 -f key", "warning prompt"],
+  ["ssh-keygen -t ed25519 -N '' -f key; ssh-keygen -R host", ""],
+  ["read -r answer", "error prompt"],
+  ["echo a | { read -r answer; }", ""],
+  ["terraform apply", "error prompt"],
+  ["docker run -it image", "error prompt"],
+
+  [`${SSH} host 'sudo reboot'`, "warning remote-reboot"],
+  [`${SSH} host reboot || true`, ""],
+  [`${SSH} host '(sleep 2; reboot)&'`, ""],
+
+  [
+    `${SSH} -i key host true`,
+    "error ssh-key",
+    { key: "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n-----END RSA PRIVATE KEY-----\n" },
+  ],
+  [
+    `chmod 600 key; ${SSH} -i key host true`,
+    "",
+    { key: "-----BEGIN RSA PRIVATE KEY-----\r\nAAAA\r\n-----END RSA PRIVATE KEY-----" },
+  ],
+  [`echo "$KEY" > key; ${SSH} -i key host true`, "warning ssh-key"],
+  [`umask 077; echo "$KEY" > key; ${SSH} -i key host true`, ""],
+  [`${SSH} -i key.pub host true`, "", { "key.pub": "ssh-ed25519 AAAA\n" }],
+  [`${SSH} -i '~/.ssh/key' host true`, ""],
+] as [string, string, Tree?][])("%j gives %j", async (command, expected, files) => {
+  expect(verdicts(await check({ ...files, "main.tf": step(quoted(command)) }, "linux", TOOLS))).toBe(expected);
+});
+
+test.each([
+  ['"cd ${var.v}"', "My Project", true],
+  ['"cat x > ${var.v}/out"', "a b", true],
+  ['"ls --color=${var.v}"', "a b", true],
+  ['"curl -m 1 ${var.v}"', "https://a/b?x=1&y=2", true],
+  ["\"echo '${var.v}' > x\"", "it's", true],
+  ["format(\"echo '%s' > x\", var.v)", "it's", true],
+  ['"echo \\"${var.v}\\" > x"', '{"a":"b"}', true],
+  ['"echo ${var.v} > x"', '{"a":"b"}', true],
+  ['"echo \\"${var.v}\\" > x"', "$6$salt$hash", true],
+  ["\"echo '${var.v}' > x\"", '{"a":"b c"}', false],
+  ['"echo \\"${var.v}\\" > x"', "it's a b", false],
+  ['"echo ${var.v}"', "Hello World", false],
+  ['"ls ${var.v}"', "-l -a", false],
+  ['"rm -f ${var.v}"', "a.txt b.txt", false],
+  ['"mkdir -p ${var.v}"', "/tmp/a /tmp/b", false],
+  ['"true && ${var.v}"', "echo 'a' \"b\"; ls", false],
+  ["\"sh -c '${var.v}'\"", 'echo "a b"', false],
+  ['"mkdir -p ${jsonencode("a/${var.v}")}"', "b c", false],
+  ['"true # ${var.v}"', "it's", false],
+  ['"cat <<EOF\\n${var.v}\\nEOF"', "it's", false],
+])("%s with %j is broken: %j", async (command, value, broken) => {
+  const report = await check({ "main.tf": `variable "v" { default = ${quoted(value)} }\n${step(command)}` });
+  expect(report.findings.filter(({ rule }) => rule !== "missing-script").map(({ rule }) => rule)).toEqual(
+    broken ? ["unquoted-value"] : [],
+  );
+});
+
+test("a secret in a command is a warning, and one in the environment is none", async () => {
+  const secret = 'variable "s" { sensitive = true }\n';
+  expect(verdicts(await check({ "main.tf": secret + step('"cat ${var.s}"') }))).toBe("warning secret-argument");
+  expect(verdicts(await check({ "main.tf": secret + step('"cat \\"$S\\""', "environment = { S = var.s }") }))).toBe("");
+});

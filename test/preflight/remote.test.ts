@@ -1,0 +1,181 @@
+import { generateKeyPairSync } from "node:crypto";
+import ssh2 from "ssh2";
+import { describe, expect, test } from "vitest";
+import { check, quoted, type Tree, verdicts } from "./project.ts";
+
+const server = (image = "debian-12", more = "") => `resource "hcloud_server" "s" {\nimage = "${image}"\n${more}\n}\n`;
+const remote = (provisioners: string, connection = "") =>
+  `resource "terraform_data" "r" {\nconnection {\nhost = hcloud_server.s.ipv4_address\n${connection}\n}\n${provisioners}\n}\n`;
+const inline = (...lines: string[]) => `provisioner "remote-exec" {\ninline = [${lines.map(quoted).join(", ")}]\n}\n`;
+const upload = (from: string, destination: string) =>
+  `provisioner "file" {\n${from}\ndestination = "${destination}"\n}\n`;
+
+test.each([
+  [["set -e", "jq . x", "/opt/tool/run"], ""],
+  [["apt-get update", "echo done"], "warning remote-script"],
+  [["apt-get update || exit 1", "echo done"], ""],
+  [["#!/bin/bash -e", "apt-get update", "x=(a)"], ""],
+  [["echo start", "apt-get update"], ""],
+  [["true", ""], "error remote-script"],
+  [["source /etc/profile"], "error bashism"],
+  [["sudo apt-get install nginx"], "warning prompt"],
+  [["sudo dnf install nginx"], "error prompt"],
+  [["yes | sudo dnf install nginx"], ""],
+  [["sudo apt-get upgrade -y"], "warning prompt"],
+  [["sudo DEBIAN_FRONTEND=noninteractive apt-get upgrade -y"], ""],
+  [["sudo -i"], "error prompt"],
+  [["sudo -i -u app make"], ""],
+  [["sudo su - <<EOF", "id", "EOF"], ""],
+  [["sudo ufw enable"], "error prompt"],
+  [["read -r name"], "error prompt"],
+  [["systemctl status a"], "warning prompt"],
+  [["journalctl -fu a"], "error never-returns"],
+  [["nohup server &"], ""],
+  [["while [ ! -f /done ]; do sleep 1; done"], "warning endless-wait"],
+  [["sudo systemctl poweroff"], "warning remote-reboot"],
+  [["[ -f /var/run/reboot-required ] && sudo reboot"], "warning remote-reboot"],
+  [["(sleep 2; reboot) &"], ""],
+  [["echo reboot"], ""],
+])("inline %j gives %j", async (lines, expected) => {
+  expect(verdicts(await check({ "main.tf": server() + remote(inline(...lines)) }))).toBe(expected);
+});
+
+test.each([
+  ["ubuntu-24.04", "error bashism"],
+  ["rocky-9", ""],
+  ["12345", "warning bashism"],
+])("a bashism on the image %s gives %j", async (image, expected) => {
+  expect(verdicts(await check({ "main.tf": server(image) + remote(inline("x=(a)")) }))).toBe(expected);
+});
+
+test.each([
+  ["an upload is not executable", upload('source = "s/a.sh"', "/tmp/a.sh") + inline("/tmp/a.sh"), "error exec-bit"],
+  [
+    "an earlier chmod counts",
+    upload('source = "s/a.sh"', "/tmp/a.sh") + inline("chmod +x /tmp/*.sh") + inline("/tmp/a.sh"),
+    "",
+  ],
+  [
+    "a folder's scripts are followed",
+    upload('source = "s"', "/tmp") + inline("sh /tmp/s/reboot.sh"),
+    "warning remote-reboot",
+  ],
+  [
+    "a folder's contents are followed",
+    upload('source = "s/"', "/tmp") + inline("sh /tmp/reboot.sh"),
+    "warning remote-reboot",
+  ],
+  ["each of scripts is followed", 'provisioner "remote-exec" {\nscripts = ["s/a.sh", "s/crlf.sh"]\n}', "error crlf"],
+  ["a script must exist", 'provisioner "remote-exec" {\nscript = "s/b.sh"\n}', "error file-provisioner"],
+  ["a source takes no wildcard", upload('source = "s/*.sh"', "/tmp/x"), "error file-provisioner"],
+  ["a file needs its name", upload('source = "s/a.sh"', "/tmp"), "error file-provisioner"],
+  ["$HOME is not expanded", upload('content = "x"', "$HOME/x"), "error file-provisioner"],
+  ["a tolerated reboot is meant", 'provisioner "remote-exec" {\ninline = ["reboot"]\non_failure = continue\n}', ""],
+])("%s", async (_, provisioners, expected) => {
+  const files = { "s/a.sh*": "#!/bin/sh\n", "s/reboot.sh": "reboot\n", "s/crlf.sh": "set -e\r\n" };
+  expect(verdicts(await check({ ...files, "main.tf": server() + remote(provisioners) }))).toBe(expected);
+});
+
+test("only root can upload to /etc", async () => {
+  const as = (user: string) =>
+    check({ "main.tf": server() + remote(upload('content = "x"', "/etc/x"), `user = "${user}"`) });
+  expect([verdicts(await as("root")), verdicts(await as("app"))]).toEqual(["", "warning file-provisioner"]);
+});
+
+test.each([
+  ['""', "error connection"],
+  ['"root@a"', "error connection"],
+  ['"10.0.0.1/24"', "error connection"],
+  ['"2001:db8::1"', ""],
+  ["hcloud_server.s.ipv4_address", "error connection"],
+  ["hcloud_server.s.ipv6_address", ""],
+])("the host %s of a server without IPv4 gives %j", async (host, expected) => {
+  const main =
+    server("debian-12", "public_net {\nipv4_enabled = false\n}") +
+    remote(inline("true")).replace("hcloud_server.s.ipv4_address", host);
+  expect(verdicts(await check({ "main.tf": main }))).toBe(expected);
+});
+
+describe("a connection's key", () => {
+  const [ours, theirs] = [0, 1].map(() => ssh2.utils.generateKeyPairSync("ecdsa", { bits: 256 }));
+  const locked = ssh2.utils.generateKeyPairSync("ecdsa", {
+    bits: 256,
+    passphrase: "p",
+    cipher: "aes256-ctr",
+    rounds: 1,
+  });
+  const pem = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" });
+  const pemPublic = `ssh-rsa ${ssh2.utils.parseKey(pem).getPublicSSH().toString("base64")}`;
+  const files: Tree = {
+    ours: ours.private,
+    "ours.pub": ours.public,
+    "theirs.pub": theirs.public,
+    locked: locked.private,
+    pem,
+    "pem.pub": pemPublic,
+  };
+
+  test.each([
+    ['file("ours")', 'file("ours.pub")', ""],
+    ['file("pem")', 'file("pem.pub")', ""],
+    ["tls_private_key.a.private_key_pem", "tls_private_key.a.public_key_openssh", ""],
+    ["var.any", 'file("ours.pub")', ""],
+    ['file("ours")', 'file("theirs.pub")', "does not match"],
+    ['file("pem")', 'file("theirs.pub")', "does not match"],
+    ["tls_private_key.a.private_key_pem", "tls_private_key.b.public_key_openssh", "does not match"],
+    ['file("ours.pub")', "var.any", "is a public key"],
+    ["tls_private_key.a.public_key_openssh", "var.any", "is given a public key"],
+    ['"~/.ssh/id_rsa"', "var.any", "is a path"],
+    ['sensitive(file("locked"))', "var.any", "passphrase"],
+    ['replace(file("ours"), "\\n", " ")', "var.any", "lost its line breaks"],
+    ["var.any", 'file("ours")', "is given a private key"],
+    ["var.any", '"~/.ssh/id_rsa.pub"', "is a path"],
+  ])("%s against %s gives %j", async (privateKey, publicKey, message) => {
+    const others = `variable "any" {}\nresource "tls_private_key" "a" {}\nresource "tls_private_key" "b" {}\nresource "hcloud_ssh_key" "k" { public_key = ${publicKey} }\n`;
+    const main =
+      others +
+      server("debian-12", "ssh_keys = [hcloud_ssh_key.k.id]") +
+      remote(inline("true"), `private_key = ${privateKey}`);
+    const { findings } = await check({ ...files, "main.tf": main });
+    expect(findings).toMatchObject(
+      message ? [{ rule: "ssh-key", severity: "error", message: expect.stringContaining(message) }] : [],
+    );
+  });
+});
+
+const boots = (type: string, argument: string) => `variable "any" {}\nresource "${type}" "s" {\n${argument}\n}\n`;
+const hetzner = (text: string) => boots("hcloud_server", `user_data = ${quoted(text).replaceAll("ANY", "${var.any}")}`);
+
+test.each([
+  [hetzner("#cloud-config\r\nusers: []\r\nusers: []\r\n"), ""],
+  [hetzner("  #cloud-config\n  users:\n  - name: ANY\n"), ""],
+  [hetzner("#cloud-config\nANY\n  a: b\n"), ""],
+  [hetzner("#!/bin/sh\r\nset -e\r\n"), ""],
+  [hetzner("version: v1alpha1\nmachine: {}\n"), ""],
+  [hetzner("\uFEFF#cloud-config\n"), "error user-data"],
+  [hetzner("# cloud-config\nusers: []\n"), "error user-data"],
+  [hetzner("packages: [a]\n"), "error user-data"],
+  [hetzner("  #!/bin/bash\n"), "error user-data"],
+  [hetzner("apt-get update\n"), "error user-data"],
+  [hetzner("#cloud-config\nusers:\n\t- a\n"), "error user-data"],
+  [hetzner("#cloud-config\nruncmd:\n- echo ready: ANY\n"), "error user-data"],
+  [hetzner("variant: flatcar\nversion: 1.0.0\n"), "error ignition"],
+  [hetzner('{"ignition":{"version":"3.3.0"},"passwd":ANY}'), ""],
+  [hetzner('{"ignition":{"version":"4.0.0"},"passwd":ANY}'), "error ignition"],
+  [
+    hetzner('{"ignition":{"version":"3.3.0"},"passwd":{"users":[{"name":"core","sshAuthorizedKeys":["<your key>"]}]}}'),
+    "error ignition",
+  ],
+  [boots("aws_launch_template", 'user_data = "#!/bin/sh\\n"'), "error user-data"],
+  [boots("aws_launch_template", 'user_data = base64encode("---\\n#cloud-config\\na: ${var.any}")'), "error user-data"],
+  [boots("aws_instance", 'user_data = "#!/bin/sh\\n#${format("%17000s", "")}${var.any}"'), "error user-data"],
+  [boots("aws_instance", 'user_data = "<powershell>\\r\\ndir\\r\\n</powershell>"'), ""],
+  [boots("google_compute_instance", 'metadata = { startup-script = "#!/bin/bash\\r\\ntrue" }'), "error crlf"],
+  [boots("google_compute_instance", 'metadata_startup_script = "x=(a)"'), ""],
+  [
+    'data "cloudinit_config" "c" {\npart {\ncontent_type = "text/cloud-config"\ncontent = "a: b\\n c: d\\n"\n}\n}\n',
+    "error user-data",
+  ],
+])("first boot: %j gives %j", async (main, expected) => {
+  expect(verdicts(await check({ "main.tf": main }))).toBe(expected);
+});
