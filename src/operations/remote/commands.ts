@@ -5,6 +5,8 @@ import type { Context } from "../define.ts";
 import { type Job, jobScript } from "./job.ts";
 import { type RemoteShell, ShellEnded } from "./shell.ts";
 import { Transcript } from "./transcript.ts";
+import type { LastRequest } from "./transfer.ts";
+import { uploadError } from "./upload-error.ts";
 
 /** Milliseconds that the server gets to confirm a stop. It allows the commands 1.5 s between TERM and KILL. */
 const stopPatience = 2500;
@@ -15,11 +17,20 @@ export function commandName({ commands, script }: Pick<Job, "commands" | "script
   return commands.length === 1 ? "the command" : `command ${index + 1} of ${commands.length}`;
 }
 
-/**
- * Runs the job to its own end, whatever its status, and throws if it did not get there. `claim` is the shell text
- * that claims its record, if it has one.
- */
-export async function runJob(shell: RemoteShell, job: Job, { signal, emit }: Context, claim = ""): Promise<Transcript> {
+/** What goes before the job in its request. */
+interface Preamble {
+  readonly upload?: LastRequest | undefined;
+  /** The shell text that claims the job's record. */
+  readonly claim?: string | undefined;
+}
+
+/** Runs the job to its own end, whatever its status, and throws if it did not get there. */
+export async function runJob(
+  shell: RemoteShell,
+  job: Job,
+  { signal, emit }: Context,
+  { upload, claim = "" }: Preamble,
+): Promise<Transcript> {
   signal.throwIfAborted();
   const transcript = new Transcript({ onOutput: (stream, data) => emit({ type: "output", stream, data }) });
   const where = formatAddress(shell.connection.address);
@@ -33,11 +44,14 @@ export async function runJob(shell: RemoteShell, job: Job, { signal, emit }: Con
     ? "It may still be running, until its deadline. Run it again to learn how it ended: that does not start it twice."
     : "It may have finished, or may still be running, until its deadline. Check the server before you run it again.";
 
-  shell.send([claim, ...jobScript(job, shell.token)]);
+  shell.send([...(upload?.script ?? []), claim, ...jobScript(job, shell.token)]);
   try {
     await transcript.follow(shell, signal);
   } catch (error) {
-    if (error instanceof ShellEnded && error.reason.length > 0) throw notStarted(error, where);
+    if (error instanceof ShellEnded && error.reason.length > 0) {
+      const ended = new ShellEnded({ ...error, output: transcript.lastLines() }, error.reason);
+      throw notStarted(ended, where) ?? uploadError(ended, shell, signal, upload?.changes.writes);
+    }
     if (error instanceof OperationError && error.layer === "connection") {
       throw new OperationError(failure("connection", (name) => `${error.seen} during ${name}`, unknownFate));
     }
@@ -61,8 +75,9 @@ export async function runJob(shell: RemoteShell, job: Job, { signal, emit }: Con
   );
 }
 
-function notStarted({ reason, output }: ShellEnded, where: string): OperationError {
-  const what = reason[0] === "script" ? "save the script in the temporary folder" : "record the run in ~/.slipway/runs";
+function notStarted({ reason: [step = ""], output }: ShellEnded, where: string): OperationError | undefined {
+  const what = { script: "save the script in the temporary folder", record: "record the run in ~/.slipway/runs" }[step];
+  if (what === undefined) return undefined;
   const next = "No command was run. Check for a full disk, or for another run of the same work.";
   return new OperationError({ layer: "command", seen: `could not ${what} on ${where}`, output, next });
 }

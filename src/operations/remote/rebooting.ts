@@ -1,7 +1,7 @@
 // The `reboot` operation. Its proof is the kernel's boot id, which is new at each start.
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatAddress } from "../../ssh/address.ts";
-import { OperationError } from "../../support/errors.ts";
+import { OperationError, stoppedAt } from "../../support/errors.ts";
 import { type Attempt, retry } from "../../support/retry.ts";
 import { type Context, milliseconds } from "../define.ts";
 import type { RebootInput, RebootOutput } from "../reboot.ts";
@@ -20,77 +20,72 @@ export async function rebootServer(input: RebootInput, context: ServerContext): 
   const { signal } = context;
   const deadline = performance.now() + milliseconds(input.timeout);
   const server = new Server(input.ssh, context);
-  const where = formatAddress(input.ssh);
 
   return server.withShell({ sudo: input.sudo && input.ssh.user !== "root" }, async (shell) => {
     const previousBootId = await readBootId(shell, signal);
-    async function look(attempt: Attempt): Promise<string> {
-      const connection = await server.connect(attempt);
-      let bootId: string;
-      // Unless it is to the new system, the connection may die unnoticed, and must not be used again.
-      attempt.signal.addEventListener("abort", () => connection.retire());
-      const probe = await RemoteShell.open(connection, { sudo: false }, attempt);
-      try {
-        bootId = await readBootId(probe, attempt.signal);
-      } catch (error) {
-        // A system on its way up or down may let us in and then start no shell.
-        throw error instanceof OperationError ? error.with({ transient: true }) : error;
-      } finally {
-        probe.close();
-      }
-      if (bootId !== previousBootId) return bootId;
-      throw new OperationError({
-        layer: "reboot",
-        seen: `${where} never went down: its boot id is unchanged`,
-        next: "Check that the command reboots this server, and that nothing holds up the shutdown. A container cannot reboot.",
-        transient: true,
-        retryAfter: stillUpPause,
+    // The command may never answer, so it is heard out beside the looking.
+    const over = new AbortController();
+    const either = AbortSignal.any([signal, over.signal]);
+    try {
+      const heard = hearOut(shell, either);
+      const back = Promise.race([heard, sleep(stillUpPause)]).then(() => awaitNewBoot(server, previousBootId, either));
+      const bootId = await Promise.race([back, heard.then(() => back)]);
+      shell.connection.close();
+      return { bootId, previousBootId };
+    } catch (error) {
+      // A command that has yet to reboot must not do so after we have given up.
+      shell.interrupt();
+      if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
+      throw error.with({
+        seen: `after the reboot command, ${error.seen}`,
+        next: `Look at the server's console. ${error.next}`,
       });
+    } finally {
+      over.abort();
     }
-
-    const bootId = await rebootUntil(shell, { command: input.command, deadline }, context, look);
-    return { bootId, previousBootId };
   });
 }
 
-/** Sends the command, then repeats `look` until it succeeds. `deadline` is on the clock of `performance.now`. */
-export async function rebootUntil<T>(
-  shell: RemoteShell,
-  { command, deadline }: { readonly command: string; readonly deadline: number },
-  { signal, emit }: Context,
-  look: (attempt: Attempt) => Promise<T>,
-): Promise<T> {
-  emit({ type: "status", message: "rebooting" });
-  shell.connection.retire();
-  // A user's PATH often lacks the folders that hold `reboot`.
-  const commands = [`PATH=$PATH:/usr/sbin:/sbin\n${withUnixLines(command)}`];
-  shell.send(jobScript({ commands, environment: {}, deadline }, shell.token));
+async function awaitNewBoot(server: Server, previousBootId: string, signal: AbortSignal): Promise<string> {
+  const stillUp = new OperationError({
+    layer: "reboot",
+    seen: `${formatAddress(server.ssh)} never went down: its boot id is unchanged`,
+    next: "Check that the command reboots this server, and that nothing holds up the shutdown. A container cannot reboot.",
+    transient: true,
+    retryAfter: stillUpPause,
+  });
+  /** Whether the last look that came to an end found the old system. One that the deadline cuts short says nothing. */
+  let wasUp = false;
 
-  // The command may never answer, so it is heard out beside the looking.
-  const over = new AbortController();
-  const either = AbortSignal.any([signal, over.signal]);
+  async function look(attempt: Attempt): Promise<string> {
+    let bootId: string | undefined;
+    try {
+      bootId = await lookAtBootId(server, attempt);
+    } finally {
+      if (!signal.aborted) wasUp = bootId === previousBootId;
+    }
+    if (bootId === previousBootId) throw stillUp;
+    return bootId;
+  }
+
+  const onFailure = (error: OperationError): unknown => server.context.emit({ type: "waiting", error });
+  return retry(look, { signal, attemptTimeout: lookPatience, onFailure }).catch((error) => {
+    throw wasUp && signal.aborted ? stoppedAt(signal, stillUp) : error;
+  });
+}
+
+async function lookAtBootId(server: Server, attempt: Attempt): Promise<string> {
+  const connection = await server.connect(attempt);
+  // Unless it is to the new system, the connection may die unnoticed, and must not be used again.
+  attempt.signal.addEventListener("abort", () => connection.retire());
+  const shell = await RemoteShell.open(connection, { sudo: false }, attempt);
   try {
-    const heard = hearOut(shell, either);
-    const back = Promise.race([heard, sleep(stillUpPause)]).then(() =>
-      retry(look, {
-        signal: either,
-        attemptTimeout: lookPatience,
-        onFailure: (error) => emit({ type: "waiting", error }),
-      }),
-    );
-    const found = await Promise.race([back, heard.then(() => back)]);
-    shell.connection.close();
-    return found;
+    return await readBootId(shell, attempt.signal);
   } catch (error) {
-    // A command that has yet to reboot must not do so after we have given up.
-    shell.interrupt();
-    if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
-    throw error.with({
-      seen: `after the reboot command, ${error.seen}`,
-      next: `Look at the server's console. ${error.next}`,
-    });
+    // A system on its way up or down may let us in and then start no shell.
+    throw error instanceof OperationError ? error.with({ transient: true }) : error;
   } finally {
-    over.abort();
+    shell.close();
   }
 }
 

@@ -55,8 +55,11 @@ export async function readRecord(shell: RemoteShell, signal: AbortSignal, upTo?:
   return transcript;
 }
 
+/** This is the last that the shell does. */
 export async function removeRecord(shell: RemoteShell, signal: AbortSignal): Promise<void> {
-  await shell.ask([remove], signal);
+  const removed = shell.ask([remove], signal);
+  shell.exitAfterwards();
+  await removed;
 }
 
 /** Words and signs by which a command may change the shell that the later ones share. It errs towards finding one. */

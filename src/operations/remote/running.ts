@@ -1,36 +1,23 @@
-// The `run` operation: look for an earlier run, upload, run the job, settle the record.
+// The `run` operation: from its input to a plan, and from the transcript to its output.
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { formatAddress } from "../../ssh/address.ts";
 import { localPath } from "../../ssh/local-paths.ts";
-import { OperationError, stoppedAt } from "../../support/errors.ts";
+import { OperationError } from "../../support/errors.ts";
 import { type Context, milliseconds } from "../define.ts";
 import type { RunInput, RunOutput } from "../run.ts";
-import { commandFailed, commandName, runJob } from "./commands.ts";
 import type { Job } from "./job.ts";
+import { type Plan, perform } from "./perform.ts";
 import { quote, withUnixLines } from "./quote.ts";
-import { awaitRecord, claimRecord, findRecord, readRecord, removeRecord, resumeAt } from "./record.ts";
 import { isServerGone, Server, type ServerContext } from "./server.ts";
-import type { RemoteShell } from "./shell.ts";
 import { digestOf, type Entry, listEntries, reading } from "./sources.ts";
-import { Transcript } from "./transcript.ts";
-import { transfer } from "./transfer.ts";
 
 /** Commands, script and environment together, in characters. */
 const mostShellText = 8 << 20;
-/** Milliseconds to remove the record of a job that ended just as it was interrupted. */
-const settlePatience = 1000;
 
 /** Resources may do the very same work side by side. Each takes the first record name that is free. */
 const namesInUse = new Set<string>();
-
-interface Plan {
-  readonly job: Job;
-  readonly entries: readonly Entry[];
-  /** A record that is `lasting` stays after a success. Any other goes once its result has been heard. */
-  readonly record?: { readonly name: string; readonly lasting: boolean };
-}
 
 export async function runCommands(input: RunInput, context: ServerContext, patience?: number): Promise<RunOutput> {
   const server = new Server(input.ssh, context);
@@ -125,91 +112,4 @@ async function recordFor(
 
 function hashOf(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
-}
-
-async function perform(shell: RemoteShell, { job, entries, record }: Plan, context: Context): Promise<Transcript> {
-  const { signal, emit } = context;
-  const where = formatAddress(shell.connection.address);
-  const standing = record && (await findRecord(shell, record.name, signal));
-  if (standing === "unwritable") {
-    const seen = `~/.slipway/runs cannot be written on ${where}`;
-    if (record?.lasting)
-      throw new OperationError({
-        layer: "command",
-        seen,
-        next: "Nothing was run. An idempotency key needs that folder.",
-      });
-    emit({ type: "notice", message: `${seen}, so an interrupted run would start again from its first command` });
-  }
-  const recorded = standing !== undefined && standing !== "unwritable";
-  const earlier =
-    standing === "running" || standing === "over" ? await earlierRun(shell, job, standing, context) : undefined;
-
-  let transcript: Transcript;
-  if (earlier && !earlier.ending?.stopped) {
-    emit({
-      type: "notice",
-      message: `an earlier run of this work has ended on ${where}: its result is used, and nothing runs again`,
-    });
-    transcript = earlier;
-    for (const stream of ["stdout", "stderr"] as const) {
-      await emit({ type: "output", stream, data: Buffer.from(earlier.captured[stream].text()) });
-    }
-  } else {
-    const resume = earlier && (await resumption(shell, job, earlier, context));
-    if (entries.length > 0) await transfer(shell, entries, context);
-    if (job.commands.length === 0) return new Transcript();
-    transcript = await runJob(shell, { ...job, resume }, context, recorded ? claimRecord(earlier !== undefined) : "");
-  }
-
-  const failed = transcript.ending?.status !== 0;
-  if (recorded && (failed || !record?.lasting)) {
-    await removeRecord(shell, signal.aborted ? AbortSignal.timeout(settlePatience) : signal).catch(() => {
-      const message = `~/.slipway/runs/${record?.name}.run could not be removed on ${where}: the next run of this work will reuse this result`;
-      emit({ type: "notice", message });
-    });
-  }
-  if (failed) throw commandFailed(job, transcript, shell);
-  return transcript;
-}
-
-/** The account of an earlier run that came to an end. One that just vanished is reported once, and then forgotten. */
-async function earlierRun(
-  shell: RemoteShell,
-  job: Job,
-  standing: "running" | "over",
-  { signal, emit }: Context,
-): Promise<Transcript> {
-  const where = formatAddress(shell.connection.address);
-  if (standing === "running") {
-    emit({ type: "status", message: "waiting for an earlier run of this work, which is still going" });
-    await awaitRecord(shell, signal).catch((error) => {
-      const seen = `an earlier run of this work is still going on ${where}`;
-      throw signal.aborted
-        ? stoppedAt(signal, { layer: "command", seen, next: "Run it again to go on waiting for it." })
-        : error;
-    });
-  }
-  const earlier = await readRecord(shell, signal);
-  if (earlier.ending) return earlier;
-  await removeRecord(shell, signal);
-  throw new OperationError({
-    layer: "command",
-    seen: `an earlier run on ${where} began ${commandName(job, earlier.step)} and left no result: the server restarted, or the run was killed`,
-    output: earlier.lastLines(),
-    next: "Nothing was run this time. Check the server. The next run starts again from the first command.",
-  });
-}
-
-async function resumption(
-  shell: RemoteShell,
-  job: Job,
-  earlier: Transcript,
-  { signal, emit }: Context,
-): Promise<Job["resume"]> {
-  const from = resumeAt(job.commands, earlier.step ?? 0);
-  const message = `an earlier run was stopped during ${commandName(job, earlier.step)}: starting again at ${commandName(job, from)}`;
-  emit({ type: "notice", message });
-  const { captured } = await readRecord(shell, signal, from);
-  return { from, stdout: captured.stdout.text(), stderr: captured.stderr.text() };
 }

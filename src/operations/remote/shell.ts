@@ -13,6 +13,11 @@ import { Tail } from "./tail.ts";
 export type Stream = "stdout" | "stderr";
 export type Script = readonly (string | Buffer)[];
 
+interface Answer {
+  readonly printed: string;
+  readonly said: string[];
+}
+
 export interface ShellOptions {
   readonly sudo: boolean;
   /** Marks our messages. By default it is random. */
@@ -55,8 +60,10 @@ export class RemoteShell {
   /** The streams on which the shell has spoken. What comes before is from the login, such as a profile's greeting. */
   readonly #greeted = new Set<Stream>();
   readonly #closed: Promise<unknown>;
+  #batch: { readonly parts: Script[]; answered: Promise<unknown> } | undefined;
   #complaints = new Tail();
   #reason: string[] = [];
+  #nagging: NodeJS.Timeout | undefined;
   #ended = false;
   #started = false;
   #wake = (): void => {};
@@ -104,13 +111,28 @@ export class RemoteShell {
     this.#channel.write(Buffer.concat([Buffer.from(`${body.length}\n`), body]));
   }
 
-  /** Runs a request to its end. Gives what it printed, and what it said with `say`. */
-  async ask(script: Script, signal: AbortSignal): Promise<{ printed: string; said: string[] }> {
-    this.send([...script, "\nsay done"]);
-    return this.until("done", signal);
+  /** Runs a request to its end. Gives what it printed, and what it said with `say`. Those of one tick travel as one. */
+  ask(script: Script, signal: AbortSignal): Promise<Answer> {
+    if (!this.#batch) {
+      const parts: Script[] = [];
+      const answered = Promise.resolve().then(() => {
+        this.#batch = undefined;
+        this.send(parts.flat());
+      });
+      this.#batch = { parts, answered };
+    }
+    this.#batch.parts.push([...script, "\nsay done\n"]);
+    const answer = this.#batch.answered.then(() => this.until("done", signal));
+    this.#batch.answered = answer;
+    return answer;
   }
 
-  async until(message: string, signal: AbortSignal): Promise<{ printed: string; said: string[] }> {
+  /** Makes the shell exit after the request that is asked for in this tick, which frees its session a round trip sooner. */
+  exitAfterwards(): void {
+    this.#batch?.parts.push(["exit"]);
+  }
+
+  async until(message: string, signal: AbortSignal): Promise<Answer> {
     const printed: Buffer[] = [];
     const said: string[] = [];
     for (;;) {
@@ -156,12 +178,17 @@ export class RemoteShell {
     }
   }
 
-  /** Sends an empty line, which a running job takes as the order to stop and the shell itself ignores. */
+  /**
+   * Sends empty lines, which a running job takes as the order to stop and the shell itself ignores. They are repeated
+   * until the shell is closed, since a `head` that is still reading the job may swallow one.
+   */
   interrupt(): void {
     this.#channel.write("\n");
+    this.#nagging ??= setInterval(() => this.#channel.write("\n"), 100).unref();
   }
 
   close(): void {
+    clearInterval(this.#nagging);
     this.#greeted.clear();
     this.#resume();
     this.#channel.close();

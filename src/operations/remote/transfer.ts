@@ -9,7 +9,7 @@ import type { Context } from "../define.ts";
 import { archiveChunks, archiveSize, fitsArchive, type Member } from "./archive.ts";
 import { type Attributes, type Changes, findChanges, type Write } from "./changes.ts";
 import { printfFormat, quote, quotedLots } from "./quote.ts";
-import type { RemoteShell } from "./shell.ts";
+import type { RemoteShell, Script } from "./shell.ts";
 import { chunksOf, contentOf, type Entry, isLarge } from "./sources.ts";
 import { uploadError } from "./upload-error.ts";
 
@@ -43,13 +43,30 @@ unpack() {
 }
 `;
 
+/** The request that ends a transfer. It is left to the caller, who may send more along with it. */
+export interface LastRequest {
+  readonly changes: Changes;
+  readonly script: Script;
+}
+
 /** Makes the server hold these entries, and gives what it had to change. */
 export async function transfer(shell: RemoteShell, entries: readonly Entry[], context: Context): Promise<Changes> {
+  const { signal } = context;
+  const { changes, script } = await beginTransfer(shell, findChanges(shell, entries, signal), context);
+  if (script.length === 0) return changes;
+  await shell.ask(script, signal).catch((error) => Promise.reject(uploadError(error, shell, signal, changes.writes)));
+  return changes;
+}
+
+export async function beginTransfer(
+  shell: RemoteShell,
+  found: Promise<Changes>,
+  context: Context,
+): Promise<LastRequest> {
   let changes: Changes | undefined;
   try {
-    changes = await findChanges(shell, entries, context.signal);
-    await new Transfer(shell, changes, context).run();
-    return changes;
+    changes = await found;
+    return { changes, script: await new Transfer(shell, changes, context).run() };
   } catch (error) {
     throw uploadError(error, shell, context.signal, changes?.writes);
   }
@@ -79,9 +96,9 @@ class Transfer {
     this.#total = changes.writes.reduce((sum, { entry }) => sum + (entry.kind === "file" ? entry.size : 0), 0);
   }
 
-  async run(): Promise<void> {
+  async run(): Promise<Script> {
     const { folders, writes, adjustments } = this.#changes;
-    if (folders.length + writes.length + adjustments.length === 0) return;
+    if (folders.length + writes.length + adjustments.length === 0) return [];
     const staged = writes.map((write) => {
       const [folder, name] = [posix.dirname(write.entry.path), posix.basename(write.entry.path)];
       return { ...write, folder, path: `${folder}/${this.#stageName}/${name}` };
@@ -96,8 +113,9 @@ class Transfer {
     for (const [folder, group] of byFolder)
       this.#each("mv -f", pathsOf(group), `${quote(`${folder}/`)} || fail rename`);
     this.#each("rmdir", stages, "|| fail rename");
-    this.#script.push('cleanup=; umask "$user_umask"');
-    await this.#flush();
+    this.#script.push('cleanup=; umask "$user_umask"\n');
+    this.#advance(this.#unsent);
+    return this.#script;
   }
 
   #prepare(destinations: readonly string[], stages: readonly string[]): void {

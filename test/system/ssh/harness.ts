@@ -22,8 +22,8 @@ export async function serverForTest(options?: ServerOptions) {
 }
 
 /** A proxy to the server, with the `ssh` input that goes through it. */
-export async function proxyForTest(server: TestServer) {
-  const proxy = await startProxy(server);
+export async function proxyForTest(server: TestServer, roundTrip = 0) {
+  const proxy = await startProxy(server, { roundTrip });
   onTestFinished(proxy.stop);
   return { ...proxy, ssh: { ...server.ssh, port: proxy.port } };
 }

@@ -36,9 +36,9 @@ describe("on a server that stays up", () => {
     expect(error).toMatchObject({ layer: "reboot", stopped: undefined, output: "Access denied" });
   });
 
-  test("never going down is an error", async () => {
-    const { ssh } = await serverForTest();
-    const error = await failure(client().do(reboot, { ssh, command: "true", timeout: "4s" }));
+  test("never going down is an error, even where each login is slow", async () => {
+    const { ssh } = await proxyForTest(await serverForTest(), 150);
+    const error = await failure(client().do(reboot, { ssh, command: "true", timeout: "8s" }));
     expect(error).toMatchObject({ layer: "reboot", seen: expect.stringContaining("never went down") });
   });
 

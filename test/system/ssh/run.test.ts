@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { RemoteShell } from "../../../src/operations/remote/shell.ts";
 import { run } from "../../../src/operations/run.ts";
 import { client, eventually, failure, filesUnder, processList, proxyForTest, serverForTest } from "./harness.ts";
 import { type ServerOptions, startServer, type TestServer } from "./servers.ts";
@@ -141,6 +142,18 @@ describe.each<ServerOptions>([
     expect([bytes, stdout.length, stdout.slice(-3), truncated]).toEqual([12_000_003, 1 << 20, "end", true]);
   });
 
+  test("runs nothing if a file cannot be put in place", async () => {
+    const input = {
+      ssh: server.ssh,
+      files: { orphan: { content: "", owner: "nobody-here" } },
+      commands: ["touch never"],
+    };
+    expect((await failure(client().do(run, input))).message).toMatch(
+      /^upload: could not set the mode or owner.*nobody-here/s,
+    );
+    expect(filesUnder(server.home).filter((name) => /never|orphan/.test(name))).toEqual([]);
+  });
+
   test("uses sudo, and says so when it is not allowed", async () => {
     const input = { sudo: true, environment: { KEPT: "yes" }, commands: ["echo $(id -u) $KEPT"] };
     expect((await client().do(run, { ...input, ssh: { ...server.ssh, user: "deploy" } })).stdout).toBe("0 yes\n");
@@ -173,4 +186,12 @@ test.each([10, 2, 1])("shares one login among 30 runs at once where MaxSessions 
   expect(readFileSync(join(server.home, "count"), "utf8")).toBe("x\n".repeat(30));
   expect(server.logins()).toBe(1);
   expect(filesUnder(join(server.home, ".slipway/runs"))).toEqual([]);
+});
+
+test("a resource with a file and three commands takes five round trips", async () => {
+  const [server, local] = [await serverForTest(), client({ resource: true })];
+  const asks = vi.spyOn(RemoteShell.prototype, "send");
+  await local.do(run, { ssh: server.ssh, files: { a: { content: "a" } }, commands: ["true", "true", "true"] });
+  // Opening the channel and starting the shell are the other two.
+  expect(asks).toHaveBeenCalledTimes(3);
 });
