@@ -23,54 +23,31 @@ export async function rebootServer(input: RebootInput, context: ServerContext): 
 
   return server.withShell({ sudo: input.sudo && input.ssh.user !== "root" }, async (shell) => {
     const previousBootId = await readBootId(shell, signal);
-    // The command may never answer, so it is heard out beside the looking.
-    const over = new AbortController();
-    const either = AbortSignal.any([signal, over.signal]);
-    try {
-      const heard = hearOut(shell, either);
-      const back = Promise.race([heard, sleep(stillUpPause)]).then(() => awaitNewBoot(server, previousBootId, either));
-      const bootId = await Promise.race([back, heard.then(() => back)]);
-      shell.connection.close();
-      return { bootId, previousBootId };
-    } catch (error) {
-      // A command that has yet to reboot must not do so after we have given up.
-      shell.interrupt();
-      if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
-      throw error.with({
-        seen: `after the reboot command, ${error.seen}`,
-        next: `Look at the server's console. ${error.next}`,
-      });
-    } finally {
-      over.abort();
+    const stillUp = new OperationError({
+      layer: "reboot",
+      seen: `${formatAddress(input.ssh)} never went down: its boot id is unchanged`,
+      next: "Check that the command reboots this server, and that nothing holds up the shutdown. A container cannot reboot.",
+      transient: true,
+      retryAfter: stillUpPause,
+    });
+    /** Whether the last look that came to an end found the old system. One that the deadline cuts short says nothing. */
+    let wasUp = false;
+
+    async function look(attempt: Attempt): Promise<string> {
+      let bootId: string | undefined;
+      try {
+        bootId = await lookAtBootId(server, attempt);
+      } finally {
+        if (!signal.aborted) wasUp = bootId === previousBootId;
+      }
+      if (bootId === previousBootId) throw stillUp;
+      return bootId;
     }
-  });
-}
 
-async function awaitNewBoot(server: Server, previousBootId: string, signal: AbortSignal): Promise<string> {
-  const stillUp = new OperationError({
-    layer: "reboot",
-    seen: `${formatAddress(server.ssh)} never went down: its boot id is unchanged`,
-    next: "Check that the command reboots this server, and that nothing holds up the shutdown. A container cannot reboot.",
-    transient: true,
-    retryAfter: stillUpPause,
-  });
-  /** Whether the last look that came to an end found the old system. One that the deadline cuts short says nothing. */
-  let wasUp = false;
-
-  async function look(attempt: Attempt): Promise<string> {
-    let bootId: string | undefined;
-    try {
-      bootId = await lookAtBootId(server, attempt);
-    } finally {
-      if (!signal.aborted) wasUp = bootId === previousBootId;
-    }
-    if (bootId === previousBootId) throw stillUp;
-    return bootId;
-  }
-
-  const onFailure = (error: OperationError): unknown => server.context.emit({ type: "waiting", error });
-  return retry(look, { signal, attemptTimeout: lookPatience, onFailure }).catch((error) => {
-    throw wasUp && signal.aborted ? stoppedAt(signal, stillUp) : error;
+    const bootId = await rebootUntil(shell, { command: input.command, deadline }, context, look).catch((error) => {
+      throw wasUp && signal.aborted ? stoppedAt(signal, stillUp) : error;
+    });
+    return { bootId, previousBootId };
   });
 }
 
@@ -86,6 +63,47 @@ async function lookAtBootId(server: Server, attempt: Attempt): Promise<string> {
     throw error instanceof OperationError ? error.with({ transient: true }) : error;
   } finally {
     shell.close();
+  }
+}
+
+/** Sends the command, then repeats `look` until it succeeds. `deadline` is on the clock of `performance.now`. */
+export async function rebootUntil<T>(
+  shell: RemoteShell,
+  { command, deadline }: { readonly command: string; readonly deadline: number },
+  { signal, emit }: Context,
+  look: (attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  emit({ type: "status", message: "rebooting" });
+  shell.connection.retire();
+  // A user's PATH often lacks the folders that hold `reboot`.
+  const commands = [`PATH=$PATH:/usr/sbin:/sbin\n${withUnixLines(command)}`];
+  shell.send(jobScript({ commands, environment: {}, deadline }, shell.token));
+
+  // The command may never answer, so it is heard out beside the looking.
+  const over = new AbortController();
+  const either = AbortSignal.any([signal, over.signal]);
+  try {
+    const heard = hearOut(shell, either);
+    const back = Promise.race([heard, sleep(stillUpPause)]).then(() =>
+      retry(look, {
+        signal: either,
+        attemptTimeout: lookPatience,
+        onFailure: (error) => emit({ type: "waiting", error }),
+      }),
+    );
+    const found = await Promise.race([back, heard.then(() => back)]);
+    shell.connection.close();
+    return found;
+  } catch (error) {
+    // A command that has yet to reboot must not do so after we have given up.
+    shell.interrupt();
+    if (!(error instanceof OperationError) || error.layer === "reboot") throw error;
+    throw error.with({
+      seen: `after the reboot command, ${error.seen}`,
+      next: `Look at the server's console. ${error.next}`,
+    });
+  } finally {
+    over.abort();
   }
 }
 
