@@ -62,6 +62,7 @@ add_ignition_support() {
 boot_files() {
   busybox_root build/initrd
   add_modules build/initrd
+  add_programs build/initrd blkid
   install -m 755 "$guest/init" build/initrd/init
   pack build/initrd | gzip -1 >build/initrd.gz
 }

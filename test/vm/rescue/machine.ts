@@ -1,5 +1,6 @@
 // A cloud server in QEMU, with no way out: a disk, volumes under Hetzner's names, and a rescue system that lasts one boot.
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -60,7 +61,7 @@ export function blankDisk(file: string, megabytes = 32) {
   return file;
 }
 
-export const digestOfDisk = (file: string) => execFileSync("cksum", [file], { encoding: "utf8" });
+export const digestOfDisk = (file: string) => createHash("sha1").update(readFileSync(file)).digest("hex");
 
 /** Returns at once: SSH answers some seconds later. */
 export async function startMachine(options: MachineOptions) {
