@@ -28,7 +28,7 @@ resource "slipway_os_install" "this" {
   ignition_wo_version = var.generation
   hostname            = local.has_ignition ? var.name : null
   user                = local.route.user
-  authorized_keys     = local.has_ignition ? local.keys : null
+  authorized_keys     = local.has_ignition ? local.first_keys : null
   mounts              = local.ignition_mounts
   generation          = var.generation
   timeout             = var.timeout
@@ -45,7 +45,7 @@ resource "slipway_os_install" "this" {
 resource "terraform_data" "install" {
   count = local.is_stock ? 0 : 1
 
-  triggers_replace = slipway_os_install.this[0].id
+  triggers_replace = [var.generation, slipway_os_install.this[0].id]
   input            = local.install_config
 
   lifecycle {
@@ -78,7 +78,7 @@ resource "slipway_run" "hand_over" {
 
   ssh         = merge(local.ssh, { private_key_wo = local.bootstrap_key.private_key })
   commands    = ["printf '\\n%s\\n' \"$KEYS\" >>~/.ssh/authorized_keys"]
-  environment = { KEYS = join("\n", local.keys) }
+  environment = { KEYS = join("\n", local.first_keys) }
   timeout     = var.timeout
 
   lifecycle {

@@ -33,12 +33,17 @@ locals {
     [for key in var.ssh_public_keys : trimspace(trimprefix(key, "\uFEFF"))],
   )
 
+  bare_named_keys = [for key in local.named_keys : join(" ", regex("(\\S+)\\s+(\\S+)", key))]
+
   # Whoever applies keeps a way in. Teammates who are all named therefore get the same plan.
-  is_operator_named = length(setintersection(
-    data.slipway_identity.this.public_keys,
-    [for key in local.named_keys : join(" ", regex("(\\S+)\\s+(\\S+)", key))],
-  )) > 0
-  keys = sort(distinct(concat(local.named_keys, local.is_operator_named ? [] : [data.slipway_identity.this.public_key])))
+  operator_key = coalesce(concat(
+    [for key in data.slipway_identity.this.public_keys : key if contains(local.bare_named_keys, key)],
+    [data.slipway_identity.this.public_key],
+  )...)
+  keys = sort(distinct(concat(local.named_keys, contains(local.bare_named_keys, local.operator_key) ? [] : [local.operator_key])))
+
+  # For first boot. With all of them, a teammate can finish an apply that was cut off, but user data has little room.
+  first_keys = distinct(concat([local.operator_key], length(join("", local.bare_named_keys)) <= 4000 ? local.bare_named_keys : []))
 
   bootstrap_key = var.bootstrap_key != null ? var.bootstrap_key : {
     id          = hcloud_ssh_key.bootstrap[0].id
@@ -73,7 +78,7 @@ resource "hcloud_ssh_key" "bootstrap" {
 # The keys that first boot may have installed, so that they too can be taken away.
 resource "terraform_data" "first_keys" {
   triggers_replace = hcloud_server.this.id
-  input            = compact(concat(local.keys, [local.bootstrap_key.public_key]))
+  input            = compact(concat(local.first_keys, [local.bootstrap_key.public_key]))
 
   lifecycle {
     ignore_changes = [input]
@@ -85,6 +90,9 @@ resource "slipway_authorized_keys" "this" {
   keys    = local.keys
   revoke  = terraform_data.first_keys.input
   timeout = var.timeout
+
+  # A new type restarts the server, and the apply should last until it is back.
+  triggers = { server_type = hcloud_server.this.server_type }
 
   depends_on = [slipway_run.cloud_init, slipway_run.no_metadata_keys, slipway_run.hand_over]
 }

@@ -64,18 +64,12 @@ resource "hcloud_server" "this" {
   lifecycle {
     ignore_changes       = [image, location, rescue, ssh_keys, user_data]
     replace_triggered_by = [terraform_data.generation]
-
-    # Hetzner takes 32 KiB. This is checked at plan, before a new generation has deleted the old server.
-    precondition {
-      condition     = length(local.user_data_part) + length(base64encode(jsonencode(local.cloud_config))) <= 31000
-      error_message = "user_data and the keys come to more than the 32 KiB that Hetzner takes. Keep them under about 22 KB, and upload larger files with slipway_file."
-    }
   }
 }
 
 # What the server was made with. It is written after the server, so a create that failed can be corrected freely.
 resource "terraform_data" "server" {
-  triggers_replace = hcloud_server.this.id
+  triggers_replace = [var.generation, hcloud_server.this.id]
   input            = local.boot_config
 
   lifecycle {

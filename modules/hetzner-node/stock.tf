@@ -8,10 +8,10 @@ locals {
     merge_how             = "list(append)+dict(no_replace,recurse_list)+str()"
     allow_public_ssh_keys = false # The bootstrap key.
     disable_root          = !local.is_root
-    ssh_authorized_keys   = local.is_root ? local.keys : []
+    ssh_authorized_keys   = local.is_root ? local.first_keys : []
     users = concat(["default"], [
       for user in local.is_root ? [] : [var.ssh_user] :
-      { name = user, shell = "/bin/bash", sudo = "ALL=(ALL) NOPASSWD:ALL", ssh_authorized_keys = local.keys }
+      { name = user, shell = "/bin/bash", sudo = "ALL=(ALL) NOPASSWD:ALL", ssh_authorized_keys = local.first_keys }
     ])
   }
   planted_key = {

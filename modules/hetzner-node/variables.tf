@@ -67,7 +67,7 @@ variable "keep_disk" {
 }
 
 variable "protected" {
-  description = "Whether Hetzner refuses to delete or rebuild the server."
+  description = "Whether the server has Hetzner's delete and rebuild protection."
   type        = bool
   default     = false
   nullable    = false
@@ -117,6 +117,12 @@ variable "user_data" {
   validation {
     condition     = var.user_data == null || can(regex("^\uFEFF?\\s*(#|$)|(?im)^mime-version:", var.user_data))
     error_message = "Start user_data with #cloud-config or #!, or give a MIME archive that is neither compressed nor in base64. For a path, write file(\"PATH\")."
+  }
+
+  # Of Hetzner's 32 KiB, base64 takes a quarter, and the keys some more.
+  validation {
+    condition     = var.user_data == null ? true : length(base64encode(var.user_data)) <= 18000 * 4 / 3
+    error_message = "Keep user_data under 18,000 bytes, and upload larger files with slipway_file."
   }
 
   validation {

@@ -1,0 +1,67 @@
+// What can be said of modules/hetzner-node and its examples without a server.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { engines, toolsDir } from "../tools.ts";
+import { copyWithCrlf, hetznerProject, nodeModule, useExample } from "./hetzner.ts";
+
+const folders = ["modules/hetzner-node", "examples/hetzner-coreos", "examples/rancher-nodes"];
+
+test.each(folders)("%s is formatted, and passes the preflight for every host", (folder) => {
+  execFileSync(engines.tofu, ["fmt", "-check", "-diff", "-recursive", folder]);
+  const check = ["src/cli/main.ts", "check", folder, "--host", "all", "--strict", "--format", "json"];
+  const report = execFileSync(process.execPath, ["--import", "tsx", ...check], { encoding: "utf8" });
+  expect(JSON.parse(report)).toMatchObject({ findings: [], unchecked: [] });
+});
+
+test("the manual has every input and output", () => {
+  const manual = readFileSync("docs/hetzner-node.md", "utf8");
+  const source = ["variables", "outputs"]
+    .map((name) => readFileSync(`modules/hetzner-node/${name}.tf`, "utf8"))
+    .join("");
+  const names = [...source.matchAll(/^(?:variable|output) "(\w+)"/gm)].map(([, name]) => name);
+  expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+});
+
+describe.each(Object.entries(engines))("%s", (_, engine) => {
+  test("passes the module's own tests", async () => {
+    const { project } = await hetznerProject(engine);
+    copyWithCrlf("modules/hetzner-node", project.dir);
+    await project.init();
+    expect((await project.run(["test"])).text).toMatch(/Success! [1-9]\d+ passed, 0 failed/);
+  });
+
+  test("plans the Rancher example, with the real rancher2 provider", async () => {
+    const { project, projectKey } = await hetznerProject(engine);
+    await projectKey("ana");
+    useExample(project, "rancher-nodes");
+    const built = join(toolsDir, "rancher2/plugins/registry.terraform.io/hashicorp/rancher2");
+    for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
+      const folder = join(project.home, ".terraform.d/plugins", registry, "rancher");
+      mkdirSync(folder);
+      cpSync(built, join(folder, "rancher2"), { recursive: true });
+    }
+    // Nothing listens there. A plan of a new cluster asks Rancher nothing.
+    Object.assign(project.env, { RANCHER_URL: "https://127.0.0.1:1", RANCHER_TOKEN_KEY: "token-test:none" });
+    const variables = { kubernetes_version: "v1.34.3+rke2r1", ssh_sources: ["192.0.2.0/24"], ssh_key_names: ["ana"] };
+    project.write(JSON.stringify(variables), "terraform.tfvars.json");
+    await project.init();
+    const plan = await project.planWithChanges();
+    expect(plan).toContain('slipway_run.register["worker-2"] will be created');
+    expect(plan).not.toContain("Warning");
+  });
+});
+
+test.each([4, 200])("the longest user data fits Hetzner's limit beside %i long keys", async (count) => {
+  const { project, cloud } = await hetznerProject(engines.terraform);
+  const key = (at: number) => {
+    const blob = Buffer.concat([Buffer.from("\0\0\0\x07ssh-rsa\0\0\x02\xd0", "latin1"), Buffer.alloc(720, at)]);
+    return `ssh-rsa ${blob.toString("base64")}`;
+  };
+  const keys = Array.from({ length: count }, (_, at) => key(at));
+  project.write(nodeModule(`ssh_public_keys = ${JSON.stringify(keys)}\nuser_data = "#!${"é".repeat(8999)}"`));
+  await project.init();
+  await project.apply("-target=module.a.hcloud_server.this");
+  expect(cloud.store.all("hcloud_server")).toHaveLength(1);
+});
