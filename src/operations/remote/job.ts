@@ -16,6 +16,8 @@ export interface Job {
 
 /** The server's own deadline falls this many seconds after ours, for when it cannot be told to stop. */
 const deadlineSlack = 1;
+/** The most that a record keeps of each stream, in blocks of 512 bytes. A daemon may write to it for ever. */
+const recordBlocks = 65_536;
 
 // The reader must be gone before the exit is told, or it could take a byte of the next request.
 // The job leads a session of its own, which holds even the children that start a new process group, as `timeout` does.
@@ -63,8 +65,8 @@ events() {
   echo exit $status
 }
 relay() {
-  trap '' PIPE
-  { tee -a "$1" <&5 5<&- 2>/dev/null & } 5<&0
+  trap '' PIPE XFSZ
+  { { ulimit -f ${recordBlocks}; tee -a "$1" || cat >/dev/null; } <&5 5<&- 2>/dev/null & } 5<&0
 }`;
 
 /**

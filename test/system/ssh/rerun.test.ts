@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { run } from "../../../src/operations/run.ts";
@@ -99,6 +99,29 @@ describe.each<ServerOptions>([
     expect((await failure(again.do(run, same))).seen).toMatch(/began command 2 of 3 and left no result/);
     expect(existsSync(join(restarted.home, "trail"))).toBe(false);
     expect((await again.do(run, same)).stdout).toBe("1\n2\n3\n");
+  });
+
+  test("keeps a record from growing without end under a daemon, which lives on", async () => {
+    const server = await serverForTest(options);
+    const commands = [`(${untilExists("gate")}; head -c 50000000 /dev/zero && touch survived) &`];
+    await client().do(run, { ssh: server.ssh, commands, idempotencyKey: "daemon" });
+    writeFileSync(join(server.home, "gate"), "");
+    await eventually(() => expect(existsSync(join(server.home, "survived"))).toBe(true));
+    const runs = join(server.home, ".slipway/runs");
+    expect(Math.max(...filesUnder(runs).map((name) => statSync(join(runs, name)).size))).toBe(32 << 20);
+    await client().do(run, { ssh: server.ssh, commands, idempotencyKey: "daemon" });
+  });
+
+  test("with a full disk, a plain run works, and one that needs a record says why it cannot", async () => {
+    const home = '"$DIR/home/root/.slipway"';
+    const prepare = `mkdir ${home}; mount -t tmpfs -o size=4k none ${home}; echo x >${home}/filler`;
+    const input = { ssh: (await serverForTest({ ...options, prepare })).ssh, commands: ["echo hi"] };
+    expect((await client().do(run, input)).stdout).toBe("hi\n");
+    for (const _ of [1, 2]) {
+      expect((await failure(client({ resource: true }).do(run, input))).message).toMatch(
+        /could not record the run.*full disk/s,
+      );
+    }
   });
 
   test("remembers a success under an idempotency key, and does not upload again", async () => {
