@@ -109,6 +109,8 @@ export interface Lifecycle<Input, Output> {
   read?(input: Input, context: ResourceContext<Output>): Promise<"same" | "changed" | "gone">;
   /** At plan: a digest of the local files that the input names, if any. When it changes, the resource runs again. */
   digest?(input: Input, context: ResourceContext<Output>): Promise<string | undefined>;
+  /** At plan, once the new input is known: throws if the edit cannot be applied. `before` lacks write-only fields. */
+  checkEdit?(before: Input, after: Input): Promise<void>;
   /** At destroy. Write-only fields are absent here, as in `read`. */
   remove?(input: Input, context: ResourceContext<Output>): Promise<void>;
 }

@@ -98,6 +98,10 @@ export class OperationResource implements Resource {
       prior !== null && !prior.drift && digest === (prior.source_digest ?? null) && !this.#isEdited(prior, config);
     if (isDone) return { ...config, ...mapValues(this.#computed, (_, name) => prior[name] ?? null) };
     await this.#checkInput(this.#binding.input(config), call);
+    const { checkEdit } = this.#hooks;
+    if (checkEdit && prior && this.#binding.isReady(config)) {
+      await this.#call((after) => checkEdit(this.#binding.input(prior), after), config, call);
+    }
     return { ...config, ...mapValues(this.#computed, () => unknown), drift: null };
   }
 

@@ -79,6 +79,7 @@ function standIns(type: FieldType, value: Value): Value {
   return { number: 1, boolean: false, list: [], map: {}, object: {} }[type.kind];
 }
 
+/** Names in the message take Terraform's spelling, except in a JSON path such as `$.a.someKey`. */
 function diagnosticOf({ path, message }: Problem, fields: readonly Field[], config: Values): Diagnostic {
   const { written, inProviderBlock } = spell(path, { kind: "object", fields }, config);
   const name = written.slice(1);
@@ -86,10 +87,11 @@ function diagnosticOf({ path, message }: Problem, fields: readonly Field[], conf
   return {
     severity: "error",
     summary: `Invalid ${name || "arguments"}`,
-    detail: `${subject} ${message.replace(/\b[a-z]+(?:[A-Z][a-z]+)+\b/g, (word) => snakeCase(word))}`.replace(
-      /\.?$/,
-      ".",
-    ),
+    detail:
+      `${subject} ${message.replace(/\b(?<!\$\.\S*)[a-z]+(?:[A-Z][a-z]+)+\b/g, (word) => snakeCase(word))}`.replace(
+        /\.?$/,
+        ".",
+      ),
     attribute: inProviderBlock ? undefined : /^\w+/.exec(name)?.[0],
   };
 }
