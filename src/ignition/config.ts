@@ -53,7 +53,11 @@ export interface Config {
   };
   readonly passwd?: { readonly users?: readonly User[] };
   readonly storage?: {
-    readonly disks?: readonly { readonly device: string; readonly partitions?: readonly Partition[] }[];
+    readonly disks?: readonly {
+      readonly device: string;
+      readonly wipeTable?: boolean;
+      readonly partitions?: readonly Partition[];
+    }[];
     readonly filesystems?: readonly Filesystem[];
     readonly files?: readonly File[];
     readonly directories?: readonly Node[];

@@ -29,7 +29,7 @@ export function merge(given: Config, { files = [], units = [], users = [] }: Add
 }
 
 /** Ignition would drop the additions with the rest of a config that is replaced. Merged into nothing, it is the same. */
-export function withoutReplace(config: Config): Config {
+function withoutReplace(config: Config): Config {
   const replacement = config.ignition.config?.replace;
   return replacement?.source ? { ignition: { ...config.ignition, config: { merge: [replacement] } } } : config;
 }

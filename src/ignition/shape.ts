@@ -60,7 +60,9 @@ export class Walk {
     if (typeof value === "string" && value.includes(unknownText)) return value;
     if (shape.kind === "object" && isMembers(value)) return this.#object(shape, value, path);
     if (shape.kind === "list" && Array.isArray(value)) {
-      const items = value.map((item, index) => this.read(shape.of, item, [...path, index]));
+      // Go reads null as an empty item.
+      const empty = shape.of.kind === "string" ? "" : {};
+      const items = value.map((item, index) => this.read(shape.of, item ?? empty, [...path, index]));
       if (shape.unique) this.#findRepeats(items, shape.unique, path);
       return items;
     }

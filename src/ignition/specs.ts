@@ -27,7 +27,8 @@ const proxy = object({ httpProxy: text(), httpsProxy: text(), noProxy: words });
 const timeouts = object({ httpResponseHeaders: integer(), httpTotal: integer() });
 const unitKinds = "service socket device mount automount swap target path timer snapshot slice scope".split(" ");
 const unitName = required(text(values.endingIn(...unitKinds.map((kind) => `.${kind}`))));
-const dropin = object({ name: required(text(values.endingIn(".conf"))), contents: text() });
+const unitText = text(values.unitText);
+const dropin = object({ name: required(text(values.endingIn(".conf"))), contents: unitText });
 const group = { name, gid: integer(), passwordHash: text(), system: flag };
 
 const owner = object(
@@ -160,7 +161,7 @@ const luks = object({
 });
 
 const unit = object(
-  { name: unitName, enabled: flag, mask: flag, contents: text(), dropins: list(dropin, "name") },
+  { name: unitName, enabled: flag, mask: flag, contents: unitText, dropins: list(dropin, "name") },
   {
     foreign: { enable: fromSpec2("write enabled") },
     rule: ({ enabled, contents }) =>
@@ -243,7 +244,7 @@ export const spec2: Shape = object(
       proxy,
       timeouts,
     }),
-    networkd: object({ units: list(object({ name: networkUnitName, contents: text(), dropins: list(dropin) })) }),
+    networkd: object({ units: list(object({ name: networkUnitName, contents: unitText, dropins: list(dropin) })) }),
     passwd: object({
       users: list(
         object({ ...account, name, passwordHash: text(), sshAuthorizedKeys: list(keys), create: object(account) }),
@@ -276,7 +277,7 @@ export const spec2: Shape = object(
     ),
     systemd: object({
       units: list(
-        object({ name: unitName, enable: flag, enabled: flag, mask: flag, contents: text(), dropins: list(dropin) }),
+        object({ name: unitName, enable: flag, enabled: flag, mask: flag, contents: unitText, dropins: list(dropin) }),
       ),
     }),
   },

@@ -42,9 +42,9 @@ export const source: Rule<string> = (url, spec) => {
   const scheme = /^([a-z\d]+):/i.exec(url)?.[1]?.toLowerCase() ?? "";
   if (spec < 3 && scheme === "oem") return undefined;
   if (!schemes.includes(scheme)) return `must be a URL that starts with one of ${schemes.join(":, ")}:`;
-  if (scheme !== "data") return undefined;
+  if (scheme !== "data") return /^\w+:\/\/[^/]*\s/.test(url) ? "has white space in its host name" : undefined;
+  if (!/^data:([\w.+-]+\/[\w.+-]+)?(;[^,]*)?,/.test(url)) return "must start like data:, or data:text/plain;base64,";
   const comma = url.indexOf(",");
-  if (comma < 0) return "is a data URL with no comma before its data";
   const data = url.slice(comma + 1);
   if (url.slice(0, comma).endsWith(";base64")) {
     return data.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(data) ? undefined : "is a data URL with broken base64";
@@ -64,6 +64,22 @@ export const guid: Rule<string> = (value) =>
 
 export const partitionLabel: Rule<string> = (label) =>
   label.length > 36 || label.includes(":") ? "must have at most 36 characters, and no colon" : undefined;
+
+/** Ignition parses units, and stops at a line that is no section, setting or comment. */
+export const unitText: Rule<string> = (text) => {
+  let inSection = false;
+  let continues = false;
+  for (const [index, raw] of text.split("\n").entries()) {
+    const line = raw.trim();
+    const isContinued = continues;
+    continues = line.endsWith("\\");
+    if (isContinued || /^([#;]|$)/.test(line)) continue;
+    inSection ||= line.startsWith("[");
+    const isSound = line.startsWith("[") ? line.endsWith("]") : !inSection || line.includes("=");
+    if (!isSound) return `has neither a [Section] nor a Key=value at line ${index + 1}`;
+  }
+  return undefined;
+};
 
 /** Ignition writes any text to authorized_keys, so a slip shows only when nobody can log in. */
 export function authorizedKeyProblem(text: string): string | undefined {

@@ -9,7 +9,7 @@ import { hostKeyOutput, sshField } from "./remote/schema.ts";
 const url = z.string().regex(/^https?:\/\/[^\s\p{Cc}]+$/u, { error: "must be an http:// or https:// URL" });
 const word = z.string().regex(/^[a-z\d][a-z\d_-]*$/, { error: "must be one word in lower case" });
 const accountName = z.string().regex(/^[a-z_][\w.-]{0,31}$/i, { error: "must be a user or group name" });
-const device = z.string().regex(/^\/dev\/[\w.:+@=/-]+$/, { error: "must be a path in /dev, such as /dev/sda" });
+const device = z.string().regex(/^\/dev(\/\w[\w.:+@=-]*)+$/, { error: "must be a path in /dev, such as /dev/sda" });
 const hostname = z.string().regex(/^(?=.{1,64}$)[a-z\d]([a-z\d.-]*[a-z\d])?$/i, {
   error: "must be a host name: at most 64 letters, digits, dots and hyphens",
 });
@@ -131,7 +131,7 @@ const input = z
     user: field(
       accountName.optional(),
       "The user to log in as once it is installed. By default `core`, or `root` for `other`.",
-      { cli: { value: "NAME" } },
+      { rerun: false, cli: { value: "NAME" } },
     ),
     authorizedKeys: field(
       z.array(authorizedKey).optional(),
@@ -206,5 +206,8 @@ export const installOs = defineOperation({
   run: async (input, context) => (await import("./install-os/installing.ts")).install(input, context),
   report: ({ written, installedVersion = "the image", installedDisk, loginUser }) =>
     `${written ? "installed" : "already has"} ${installedVersion} on ${installedDisk}: log in as ${loginUser}`,
-  resource: { name: "os_install" },
+  resource: {
+    name: "os_install",
+    checkEdit: async (before, after) => (await import("./install-os/edits.ts")).checkEdit(before, after),
+  },
 });

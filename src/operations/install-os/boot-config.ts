@@ -1,8 +1,8 @@
 // The Ignition config that goes onto the disk: the user's, with the plain inputs and a host key merged in.
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { type Config, describeProblem, type Problem } from "../../ignition/config.ts";
 import { base64File, joinUsers, merge, textFile, widestVersion } from "../../ignition/merge.ts";
-import { mountUnits } from "../../ignition/mounts.ts";
+import { type Mount, mountUnits } from "../../ignition/mounts.ts";
 import { isError, readIgnition } from "../../ignition/read.ts";
 import { parsePublicKey } from "../../ssh/public-key.ts";
 import { OperationError } from "../../support/errors.ts";
@@ -10,13 +10,14 @@ import type { Context } from "../define.ts";
 import { textOrFile } from "../http/text-file.ts";
 import type { InstallInput } from "../install-os.ts";
 import { withUnixLines } from "../remote/quote.ts";
+import { digestOf } from "./edits.ts";
 
 export interface BootConfig {
   /** The user to log in as afterwards. */
   readonly user: string;
   /** As the installed system's kernel names them. */
   readonly mountPoints: readonly string[];
-  /** Of the inputs that shape the system, less users and keys, which change on a running one. */
+  /** Of the inputs that shape the system. */
   readonly digest: string;
   /** Absent for an image without Ignition. */
   readonly ignition?: Config;
@@ -26,16 +27,16 @@ export const hostKeyPath = "/etc/ssh/ssh_host_ed25519_key";
 const mostShown = 10;
 
 export async function readBootConfig(input: InstallInput, context: Context): Promise<BootConfig> {
-  const { os, channel, version, platform, image, hostname } = input;
+  const { os, hostname } = input;
   const text = withUnixLines((await textOrFile("Ignition", input.ignition, input.ignitionFile, context)) ?? "");
-  const mounts = Object.entries(input.mounts ?? {})
-    .map(([path, mount]) => ({ ...mount, path: os === "fedora-coreos" ? underVar(path) : path }))
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
-  const shaping = JSON.stringify([os, channel, version, platform, image?.checksum, hostname, text, mounts]);
+  const mounts = Object.entries(input.mounts ?? {}).map(([path, mount]) => ({
+    ...mount,
+    path: os === "fedora-coreos" ? underVar(path) : path,
+  }));
   const common = {
     user: input.user ?? (os === "other" ? "root" : "core"),
     mountPoints: mounts.map(({ path }) => path),
-    digest: createHash("sha256").update(shaping).digest("hex"),
+    digest: digestOf(input, text),
   };
   if (os === "other") return common;
 
@@ -45,6 +46,7 @@ export async function readBootConfig(input: InstallInput, context: Context): Pro
   for (const problem of problems.slice(0, mostShown)) {
     context.emit({ type: "notice", message: `Ignition: ${describeProblem(problem)}` });
   }
+  refuseWipes(config, mounts);
   const users = [
     { name: common.user, authorizedKeys: input.authorizedKeys, groups: undefined },
     ...Object.entries(input.users ?? {}).map(([name, user]) => ({ ...user, name })),
@@ -59,6 +61,19 @@ export async function readBootConfig(input: InstallInput, context: Context): Pro
   const merged = readIgnition(withHostKey(ignition, "").join("AAAA"));
   if (!merged.config) throw invalid(merged.problems, " with the other inputs merged in");
   return { ...common, ignition };
+}
+
+function refuseWipes({ storage }: Config, mounts: readonly Mount[]): void {
+  const wiped = [
+    ...(storage?.filesystems?.filter(({ wipeFilesystem }) => wipeFilesystem) ?? []),
+    ...(storage?.disks?.filter(({ wipeTable }) => wipeTable) ?? []),
+  ].find(({ device }) => mounts.some((mount) => mount.device === device));
+  if (!wiped) return;
+  throw new OperationError({
+    layer: "input",
+    seen: `the Ignition config wipes ${wiped.device}, whose data mounts is to keep`,
+    next: "Take that device out of the config. Nothing was done.",
+  });
 }
 
 /** On Fedora CoreOS these are links, and systemd mounts nothing through a link. */

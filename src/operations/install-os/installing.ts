@@ -10,6 +10,7 @@ import { publicKeysIn, readBootConfig, withHostKey, withLogin } from "./boot-con
 import { arrival, firstContact, type Job, type Probe, patience } from "./contact.ts";
 import { chooseDisk, type Disk, findMarker, surveyDisks } from "./disks.ts";
 import { download, examine, fetchText } from "./download.ts";
+import { howToReinstall } from "./edits.ts";
 import type { Marker } from "./marker.ts";
 import { checkSpec, resolveRelease } from "./release.ts";
 import { Rescue, untouched } from "./rescue.ts";
@@ -42,7 +43,7 @@ export async function install(input: InstallInput, context: ResourceContext<Inst
 
   const notice = (message: string): unknown => context.emit({ type: "notice", message });
   if (marker.digest !== boot.digest) {
-    notice(`the server was installed from other inputs, and was left as it is. ${raise(marker)}`);
+    notice(`the server was installed from other inputs, and was left as it is. ${howToReinstall(marker)}`);
   }
   if (marker.hostKey === undefined && !running) {
     notice("the image has no /etc/ssh that can be written, so its host key was trusted at first contact");
@@ -56,9 +57,6 @@ export async function install(input: InstallInput, context: ResourceContext<Inst
     ...hostKeys,
   };
 }
-
-const raise = ({ generation }: Marker): string =>
-  `To wipe it and install again, raise generation to ${generation + 1}.`;
 
 function until<T>(probe: Probe<T>, { signal, emit }: Context, attemptTimeout?: number): Promise<T> {
   return retry(probe, { signal, attemptTimeout, onFailure: (error) => emit({ type: "waiting", error }) });
@@ -87,7 +85,7 @@ async function fromRescue(job: Job, rescueKey: string, deadline: number, context
       throw new OperationError({
         layer: "disk",
         seen,
-        next: `${untouched} Reboot the server to keep it. ${raise(marker)}`,
+        next: `${untouched} Reboot the server to keep it. ${howToReinstall(marker)}`,
       });
     }
     if (marker.hostKey) await trust.record(marker.hostKey);

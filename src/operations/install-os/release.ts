@@ -26,13 +26,17 @@ const flatcarBoards: Readonly<Record<string, string>> = { x86_64: "amd64-usr", a
 const flatcarChannels = ["alpha", "beta", "stable", "lts"];
 const coreosStreams = [undefined, "next", "testing", "stable"];
 
+export function bareSum(checksum: string): string {
+  return checksum
+    .trim()
+    .toLowerCase()
+    .replace(/^sha\d+./, "");
+}
+
 /** `machine` is what `uname -m` prints on the server. */
 export async function resolveRelease(wanted: Wanted, machine: string, fetch: Fetch): Promise<Release> {
   if (wanted.image) {
-    const sum = wanted.image.checksum
-      .trim()
-      .toLowerCase()
-      .replace(/^sha\d+./, "");
+    const sum = bareSum(wanted.image.checksum);
     return { url: wanted.image.url, proof: { kind: sum.length === 64 ? "sha256" : "sha512", sum } };
   }
   const board = flatcarBoards[machine];

@@ -1,0 +1,145 @@
+import { describe, expect, test } from "vitest";
+import { parseInput } from "../../src/operations/input.ts";
+import { readBootConfig, withLogin } from "../../src/operations/install-os/boot-config.ts";
+import { chooseDisk } from "../../src/operations/install-os/disks.ts";
+import { checkEdit } from "../../src/operations/install-os/edits.ts";
+import { layoutOf } from "../../src/operations/install-os/image.ts";
+import { type Sight, whyNotRescue } from "../../src/operations/install-os/look.ts";
+import { checkSpec, resolveRelease } from "../../src/operations/install-os/release.ts";
+import { installOs } from "../../src/operations/install-os.ts";
+import { config, publicKey } from "../ignition/cases.ts";
+
+const parse = (input: object) =>
+  parseInput(installOs.input, { ssh: { host: "server.invalid" }, os: "flatcar", ...input });
+const boot = (input: object) => readBootConfig(parse(input), { emit() {} } as never);
+const sha256 = "ab".repeat(32);
+const image = { url: "https://images.invalid/a.raw", checksum: sha256 };
+
+test.each([
+  [{ os: "other" }, "image is required"],
+  [{ os: "other", image, hostname: "a" }, "hostname needs Ignition"],
+  [{ image, version: "1.2.3" }, "version has no use"],
+  [{ channel: "next" }, "channel must be one of stable, beta"],
+  [{ image: { ...image, checksum: "md5:00" } }, "image.checksum must be"],
+  [{ ignition: "variant: flatcar\r\n" }, "is Butane"],
+  [{ authorizedKeys: ["ssh-rsa AAAA..."] }, "authorizedKeys.0 is a placeholder"],
+  [{ disk: "/dev/sda; id" }, "disk must be a path"],
+  [{ mounts: { "/a\nB=c": { device: "/dev/sdb" } } }, "must be named by an absolute path"],
+  [{ mounts: { "/a": { device: "/dev/sdb/../sda" } } }, "device must be a path"],
+])("%j is refused", (input, words) => expect(() => parse(input)).toThrow(words));
+
+describe("a release", () => {
+  const resolve = (input: object, machine: string, pages = {}) =>
+    resolveRelease(parse(input), machine, async (url) => pages[url] ?? expect.unreachable(url));
+
+  test("of Flatcar is found by channel, or by version alone", async () => {
+    const pages = {
+      "https://stable.release.flatcar-linux.net/arm64-usr/current/version.txt": "FLATCAR_VERSION=4593.2.5\r\n",
+    };
+    expect(await resolve({}, "aarch64", pages)).toMatchObject({
+      version: "4593.2.5",
+      url: "https://stable.release.flatcar-linux.net/arm64-usr/4593.2.5/flatcar_production_hetzner_image.bin.bz2",
+      proof: { kind: "signature", fingerprint: "F88CFEDEFF29A5B4D9523864E25D9AED0593B34A" },
+    });
+    expect((await resolve({ version: "4600.1.0" }, "x86_64")).url).toMatch(/^https:\/\/beta\..*amd64-usr\/4600.1.0\//);
+  });
+
+  test("of Fedora CoreOS is found by version, and on a mirror", async () => {
+    const build = "https://builds.coreos.fedoraproject.org/prod/streams/testing/builds/44.1.2.0/aarch64";
+    const meta = { [`${build}/meta.json`]: JSON.stringify({ images: { hetzner: { path: "a.raw.xz", sha256 } } }) };
+    const wanted = { version: "44.1.2.0", url: `${build}/a.raw.xz`, proof: { kind: "sha256", sum: sha256 } };
+    expect(await resolve({ os: "fedora-coreos", version: "44.1.2.0" }, "aarch64", meta)).toEqual(wanted);
+
+    const hetzner = { release: "44.1.2.0", formats: { "raw.xz": { disk: { location: wanted.url, sha256 } } } };
+    const stream = {
+      "http://mirror.invalid/streams/next.json": JSON.stringify({
+        architectures: { aarch64: { artifacts: { hetzner } } },
+      }),
+    };
+    const input = { os: "fedora-coreos", channel: "next", mirror: "http://mirror.invalid/" };
+    expect((await resolve(input, "aarch64", stream)).url).toMatch(/^http:\/\/mirror.invalid\/prod\//);
+    await expect(resolve(input, "x86_64", stream)).rejects.toThrow("lists no hetzner image for x86_64");
+  });
+
+  test("that is older than the config's spec is refused", async () => {
+    const release = await resolve({ version: "4593.2.5" }, "x86_64");
+    expect(() => checkSpec("flatcar", release, "3.6.0")).toThrow("does not accept");
+    expect(() => checkSpec("flatcar", release, "3.5.0")).not.toThrow();
+  });
+});
+
+test("a qcow2 image gives its size, and may not name another file", () => {
+  const head = Buffer.alloc(1024);
+  head.write("QFI\xfb\0\0\0\x03", "latin1");
+  head.writeBigUInt64BE(5n << 30n, 24);
+  expect(layoutOf(head)).toEqual({ format: "qcow2", bytes: 5 * 2 ** 30 });
+  head.writeBigUInt64BE(512n, 8);
+  expect(layoutOf(head)).toContain("depends on another file");
+});
+
+describe("with no disk named", () => {
+  const disk = (name: string, more = {}) => ({ path: `/dev/${name}`, bytes: 2 ** 34, model: "", links: [], ...more });
+  const choose = (...disks) => chooseDisk({ disks, resolved: new Map() }, undefined, []).path;
+
+  test("volumes are passed over, by model or by link", () => {
+    const links = ["/dev/disk/by-id/scsi-0DO_Volume_a"];
+    expect(choose(disk("sda", { model: "HC Volume" }), disk("sdb", { links }), disk("sdc"))).toBe("/dev/sdc");
+  });
+
+  test("a disk in use does not make the other one the intended", () => {
+    expect(() => choose(disk("sda", { use: "mounted at /mnt" }), disk("sdb"))).toThrow("2 disks that could be meant");
+  });
+});
+
+test.each([
+  [{}, undefined],
+  [{ root: "ext4" }, "its root filesystem is on a disk (ext4)"],
+  [{ isContainer: true }, "it is a container"],
+  [{ hostname: "worker-1" }, "its host name is worker-1, not rescue"],
+])("rescue is told from %j", (differences, reason) => {
+  expect(whyNotRescue({ hostname: "rescue", root: "overlay", ...differences } as Sight, "rescue")).toBe(reason);
+});
+
+test("an edit to an installed system needs a higher generation, or another server", () => {
+  const ignition = `${config({})}\n`;
+  const edit = (changes: object) => () => checkEdit(parse({ ignition }), parse({ ignition, ...changes }));
+  expect(edit({ hostname: "b", ignition: config({}, "3.0.0") })).toThrow(
+    /hostname and ignition cannot.*generation to 2/s,
+  );
+  expect(edit({ hostname: "b", generation: 2 })).not.toThrow();
+  expect(edit({ hostname: "b", ssh: { host: "other.invalid" } })).not.toThrow();
+  expect(edit({ ignition: ignition.replace("\n", "\r\n"), authorizedKeys: [publicKey] })).not.toThrow();
+});
+
+describe("the boot config", () => {
+  test("has one digest however it was saved, and whatever the keys", async () => {
+    const ignition = `${config({})}\n`;
+    const { digest } = await boot({ ignition, image });
+    const resaved = {
+      ignition: `\uFEFF${ignition.replace("\n", "\r\n")}`,
+      image: { ...image, checksum: `SHA256:${sha256}` },
+    };
+    expect((await boot({ ...resaved, authorizedKeys: [publicKey] })).digest).toBe(digest);
+    expect((await boot({ ignition, image, hostname: "a" })).digest).not.toBe(digest);
+  });
+
+  test("mounts under /var on Fedora CoreOS", async () => {
+    const { ignition } = await boot({ os: "fedora-coreos", mounts: { "/mnt/a-b": { device: "/dev/sdb" } } });
+    expect(ignition.systemd.units.at(-1).name).toBe("var-mnt-a\\x2db.mount");
+  });
+
+  test("may not wipe a volume that is to be kept", async () => {
+    const ignition = config({
+      storage: { filesystems: [{ device: "/dev/sdb", format: "xfs", wipeFilesystem: true }] },
+    });
+    await expect(boot({ ignition, mounts: { "/a": { device: "/dev/sdb" } } })).rejects.toThrow("wipes /dev/sdb");
+  });
+
+  test("gets slipway's key only if the user has none that it holds", async () => {
+    const keysOf = async (input: object) =>
+      withLogin((await boot(input)).ignition, "core", { held: [publicKey], accepted: [publicKey] }).passwd.users[0]
+        .sshAuthorizedKeys;
+    expect(await keysOf({})).toEqual([publicKey]);
+    expect(await keysOf({ authorizedKeys: [`${publicKey} me`] })).toEqual([`${publicKey} me`]);
+  });
+});
