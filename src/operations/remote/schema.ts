@@ -86,8 +86,19 @@ export const sshSchema = z
 
 export type Ssh = z.output<typeof sshSchema>;
 
+/** A resource may bring its own key, such as the only one that a rescue system takes. */
+const privateKey = field(
+  z.string().optional(),
+  "The contents of the private key, in OpenSSH's format, PEM or PKCS#8.",
+  {
+    ...secret,
+    writeOnly: true,
+    rerun: false,
+  },
+);
+
 /** The `ssh` field of an operation. The CLI takes one or more servers as arguments. */
-export const sshField = field(sshSchema, "The server, and how to log in to it.", {
+export const sshField = field(sshSchema.safeExtend({ privateKey }), "The server, and how to log in to it.", {
   cli: { positional: "each", value: "USER@HOST[:PORT]", parse: parseDestination },
 });
 

@@ -1,11 +1,12 @@
-// The two operations on keys that modules/hetzner-node is built on.
+// What modules/hetzner-node needs of the provider for its keys.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { authorize, createSession, newHostKey, run } from "../../../src/index.ts";
 import { startMachine } from "../../vm/rescue/machine.ts";
-import { newServer } from "../provider/fixture.ts";
+import { newServer, projectWithServer, textOn } from "../provider/fixture.ts";
 import { makeKey, type ServerOptions } from "../ssh/servers.ts";
+import { engines } from "../tools.ts";
 
 async function serverWithKeys(options?: ServerOptions) {
   const server = await newServer(options);
@@ -77,3 +78,23 @@ test("a host key is replaced as often as need be, but never the one that is trus
   await newHostKey({ ssh: { ...ssh, hostKey }, type: "ed25519" });
   await expect(run({ ssh, commands: ["true"] })).rejects.toMatchObject({ layer: "host key" });
 });
+
+test.each(Object.entries(engines))(
+  "%s logs in with a resource's own key, which stays out of state",
+  async (_, engine) => {
+    const { project, server } = await projectWithServer(engine);
+    server.authorize(makeKey(join(project.dir, "own")));
+    // The whole of `ssh` is unknown at plan.
+    project.write(`
+    resource "terraform_data" "ssh" { input = local.ssh }
+    resource "slipway_run" "a" {
+      ssh      = merge(terraform_data.ssh.output, { private_key_wo = file("own") })
+      commands = ["echo ran >log"]
+      timeout  = "30s"
+    }`);
+    await project.apply();
+    await project.emptyPlan();
+    expect(textOn(server, "log")).toBe("ran\n");
+    expect(project.read("terraform.tfstate")).not.toContain("PRIVATE KEY");
+  },
+);
