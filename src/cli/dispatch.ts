@@ -5,8 +5,14 @@ import { type Command, type Io, UsageError } from "./command.ts";
 import { operationCommands } from "./operations/commands.ts";
 import { preflightCommands } from "./preflight/commands.ts";
 import { providerCommands } from "./provider/commands.ts";
+import { tokenCommands } from "./token/commands.ts";
 
-const commands: readonly Command[] = [...preflightCommands, ...operationCommands, ...providerCommands];
+const commands: readonly Command[] = [
+  ...preflightCommands,
+  ...operationCommands,
+  ...tokenCommands,
+  ...providerCommands,
+];
 
 const help = `slipway predicts and replaces the shell glue that fails Terraform and OpenTofu mid-apply.
 

@@ -21,6 +21,7 @@ export type Layer =
   | "disk"
   | "image"
   | "HTTP"
+  | "cloud"
   | "API"
   | "nodes"
   | "workload"

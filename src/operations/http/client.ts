@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { Agent, type ClientRequestArgs, type IncomingMessage, request } from "node:http";
-import type { Socket } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import type { Duplex } from "node:stream";
-import { formatAddress } from "../../ssh/address.ts";
+import type * as z from "zod";
+import { type Address, formatAddress } from "../../ssh/address.ts";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
 import { version } from "../../support/version.ts";
@@ -13,12 +13,19 @@ import { codeOf, prepareTls, startTls, type Tls, tlsFailure } from "./tls.ts";
 
 export type Headers = Readonly<Record<string, string>>;
 
-export interface Get {
+/** Opens a stream to a server in some other way than by TCP from here. */
+export type Dial = (address: Address, attempt: Attempt) => Promise<Duplex>;
+
+export interface Outgoing {
   readonly url: URL;
+  /** GET, if not given. */
+  readonly method?: string;
+  readonly body?: string | Uint8Array;
   /** With names in lower case. */
   readonly headers: Headers;
   readonly tls: Tls;
   readonly proxy: ProxyServer | undefined;
+  readonly dial?: Dial;
   /** From `connectionPool`. Without one, the request has a connection of its own. */
   readonly pool?: Agent;
 }
@@ -41,7 +48,8 @@ class Connections extends Agent {
 export const connectionPool = (): Agent => new Connections({ keepAlive: true });
 
 /** Gives the response once its headers are in. Read its body or destroy it. */
-export async function get({ url, headers, tls, proxy, pool }: Get, attempt: Attempt): Promise<IncomingMessage> {
+export async function send(message: Outgoing, attempt: Attempt): Promise<IncomingMessage> {
+  const { url, method, body, headers, proxy, pool } = message;
   const forwardedBy = url.protocol === "http:" ? proxy : undefined;
   const unanswered: Failure = {
     layer: "HTTP",
@@ -50,6 +58,7 @@ export async function get({ url, headers, tls, proxy, pool }: Get, attempt: Atte
   };
   attempt.pending(unanswered);
   const outgoing = request({
+    method,
     agent: pool,
     signal: attempt.signal,
     path: `${forwardedBy ? url.origin : ""}${url.pathname}${url.search}`,
@@ -62,7 +71,7 @@ export async function get({ url, headers, tls, proxy, pool }: Get, attempt: Atte
       ...headers,
     },
     createConnection(_options, done): undefined {
-      open(url, tls, proxy, attempt).then(
+      open(message, attempt).then(
         (socket) => {
           attempt.pending(unanswered);
           done(null, socket);
@@ -72,7 +81,7 @@ export async function get({ url, headers, tls, proxy, pool }: Get, attempt: Atte
     },
   });
   outgoing.on("error", () => {});
-  const [response] = await once(outgoing.end(), "response").catch((cause) => {
+  const [response] = await once(outgoing.end(body), "response").catch((cause) => {
     throw cause instanceof OperationError ? cause : broken(url, cause);
   });
   if (forwardedBy && response.statusCode === 407) throw refusedByProxy(forwardedBy, url, response);
@@ -103,6 +112,14 @@ export async function readBody(
   });
 }
 
+export function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
 /** The pause in milliseconds that a server which is asked too often wants, within reason. */
 export function requestedPause(response: IncomingMessage): number | undefined {
   if (response.statusCode !== 429) return undefined;
@@ -113,13 +130,16 @@ export function through(proxy: ProxyServer | undefined): string {
   return proxy ? ` (through the proxy in ${proxy.source})` : "";
 }
 
-async function open(url: URL, tls: Tls, proxy: ProxyServer | undefined, attempt: Attempt): Promise<Socket> {
-  const socket = proxy ? await connectProxy(proxy, attempt) : await connectTcp(hostOf(url), portOf(url), attempt);
+async function open(
+  { url, tls, proxy, dial = connectTcp }: Omit<Outgoing, "headers">,
+  attempt: Attempt,
+): Promise<Duplex> {
+  const socket = await (proxy ? connectProxy(proxy, attempt) : dial({ host: hostOf(url), port: portOf(url) }, attempt));
   if (url.protocol === "http:") return socket;
   return startTls(proxy ? await tunnel(socket, proxy, url, attempt) : socket, hostOf(url), tls, attempt);
 }
 
-async function connectProxy({ url, source }: ProxyServer, { signal, pending }: Attempt): Promise<Socket> {
+async function connectProxy({ url, source }: ProxyServer, { signal, pending }: Attempt): Promise<Duplex> {
   const ofProxy = (failure: Failure): Failure => ({
     ...failure,
     layer: "proxy",
@@ -127,13 +147,16 @@ async function connectProxy({ url, source }: ProxyServer, { signal, pending }: A
     next: `Check ${source}, or list the host in NO_PROXY to reach it directly.`,
   });
   try {
-    return await open(url, prepareTls({}), undefined, { signal, pending: (failure) => pending(ofProxy(failure)) });
+    return await open(
+      { url, tls: prepareTls({}), proxy: undefined },
+      { signal, pending: (failure) => pending(ofProxy(failure)) },
+    );
   } catch (error) {
     throw error instanceof OperationError ? new OperationError(ofProxy(error)) : error;
   }
 }
 
-async function tunnel(socket: Socket, proxy: ProxyServer, url: URL, { signal, pending }: Attempt): Promise<Socket> {
+async function tunnel(socket: Duplex, proxy: ProxyServer, url: URL, { signal, pending }: Attempt): Promise<Duplex> {
   const host = formatAddress({ host: hostOf(url), port: portOf(url) });
   const failure = (verb: string): Failure => ({
     layer: "proxy",

@@ -25,6 +25,11 @@ export function proxyFromEnvironment(url: URL, env: Environment): ProxyServer | 
   return exceptions.some((entry) => covers(entry, url)) ? undefined : parseProxy(env[source] ?? "", source);
 }
 
+/** Like kubectl, it sends no request for this machine to a proxy. */
+export function proxyUnlessLocal(url: URL, env: Environment): ProxyServer | undefined {
+  return isLoopback(url) ? undefined : proxyFromEnvironment(url, env);
+}
+
 export function parseProxy(text: string, source: string): ProxyServer {
   const full = text.includes("://") ? text : `http://${text.trim()}`;
   const url = URL.canParse(full) ? new URL(full) : undefined;

@@ -2,14 +2,14 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
-import { formatAddress } from "../../ssh/address.ts";
+import { type Address, formatAddress } from "../../ssh/address.ts";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
 
 const checkRoute = "Check the address, and that firewalls and routes let this machine reach it.";
 
 /** Opens a connection, which is then the caller's to close. */
-export async function connectTcp(host: string, port: number, { signal, pending }: Attempt): Promise<Socket> {
+export async function connectTcp({ host, port }: Address, { signal, pending }: Attempt): Promise<Socket> {
   const address = formatAddress({ host, port });
   const silent: Failure = { layer: "TCP", seen: `${address} does not answer`, next: checkRoute, transient: true };
   const refused: Failure = {

@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { isIP, type Socket } from "node:net";
+import { isIP } from "node:net";
+import type { Duplex } from "node:stream";
 import { connect, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
@@ -59,7 +60,7 @@ function unusable(seen: string, next: string): OperationError {
 }
 
 /** Turns an open connection to `host` into a verified one, or closes it. */
-export async function startTls(socket: Socket, host: string, tls: Tls, attempt: Attempt): Promise<TLSSocket> {
+export async function startTls(socket: Duplex, host: string, tls: Tls, attempt: Attempt): Promise<TLSSocket> {
   const name = tls.serverName ?? host;
   attempt.pending({
     layer: "TLS",

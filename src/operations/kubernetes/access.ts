@@ -1,8 +1,8 @@
 // Where a cluster is and how to log in to it, from the input and its kubeconfig.
 import { OperationError } from "../../support/errors.ts";
 import type { Context } from "../define.ts";
-import type { Headers } from "../http/client.ts";
-import { isLoopback, type ProxyServer, parseProxy, proxyFromEnvironment } from "../http/proxy.ts";
+import type { Dial, Headers } from "../http/client.ts";
+import { isLoopback, type ProxyServer, parseProxy, proxyUnlessLocal } from "../http/proxy.ts";
 import { textOrFile } from "../http/text-file.ts";
 import { prepareTls, type Tls } from "../http/tls.ts";
 import { fitsHeader, isWebUrl, type KubernetesTarget, withScheme } from "../wait/schema.ts";
@@ -19,6 +19,9 @@ export interface Login {
 export interface Access {
   readonly server: URL;
   readonly proxy: ProxyServer | undefined;
+  readonly dial?: Dial;
+  /** What to do about a refused login, where more is known of the cluster than its address. */
+  readonly advice?: string;
   readonly namespace: string;
   /** Reads the credentials afresh, which may run an exec plugin. */
   readonly login: () => Promise<Login>;
@@ -78,10 +81,10 @@ export async function resolveAccess(target: KubernetesTarget, context: Context):
   return { server, proxy: proxyFor(server, cluster["proxy-url"], context), namespace, login };
 }
 
-/** Like kubectl, it sends no request for this machine to a proxy from the environment. */
 function proxyFor(server: URL, configured: string | undefined, { env }: Context): ProxyServer | undefined {
-  if (configured !== undefined) return parseProxy(configured, "the kubeconfig's proxy-url");
-  return isLoopback(server) ? undefined : proxyFromEnvironment(server, env);
+  return configured === undefined
+    ? proxyUnlessLocal(server, env)
+    : parseProxy(configured, "the kubeconfig's proxy-url");
 }
 
 type Sources = Pick<

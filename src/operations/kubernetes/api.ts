@@ -3,7 +3,7 @@ import { STATUS_CODES } from "node:http";
 import * as z from "zod";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
-import { connectionPool, get, readBody, requestedPause, shown } from "../http/client.ts";
+import { connectionPool, parseJson, readBody, requestedPause, send, shown } from "../http/client.ts";
 import type { Access, Login } from "./access.ts";
 
 export interface Answer {
@@ -31,12 +31,19 @@ export class Api {
 
   async get(path: string, attempt: Attempt): Promise<Answer> {
     await this.#renewLogin();
-    const { server, proxy } = this.#access;
+    const { server, proxy, dial } = this.#access;
     // Rancher and other gateways serve a cluster under a path.
     const url = new URL(server.origin + server.pathname.replace(/\/$/, "") + path);
     const { tls, headers } = this.#login;
-    const request = { url, tls, proxy, pool: this.#pool, headers: { ...headers, accept: "application/json, */*" } };
-    const response = await get(request, attempt);
+    const request = {
+      url,
+      tls,
+      proxy,
+      dial,
+      pool: this.#pool,
+      headers: { ...headers, accept: "application/json, */*" },
+    };
+    const response = await send(request, attempt);
     const { statusCode: status = 0, socket } = response;
     const body = await readBody(url, response);
     // Behind a load balancer, a new connection may reach a server that is further along.
@@ -76,7 +83,7 @@ export class Api {
       status === 401
         ? "Check that the credentials are for this cluster and have not expired."
         : "Bind a role that allows this request to the user.";
-    return new OperationError({ ...failure, next });
+    return new OperationError({ ...failure, next: this.#access.advice ?? next });
   }
 
   close(): void {
@@ -86,21 +93,17 @@ export class Api {
   async #renewLogin(): Promise<void> {
     const now = Date.now();
     if ((this.#rejected || now >= this.#login.expires) && now - this.#loggedInAt >= loginInterval) {
-      this.#renewal ??= this.#access.login().then((login) => {
-        this.#login = login;
-        this.#loggedInAt = Date.now();
-        this.#rejected = false;
-        this.#renewal = undefined;
-      });
+      this.#renewal ??= this.#access
+        .login()
+        .then((login) => {
+          this.#login = login;
+          this.#loggedInAt = Date.now();
+          this.#rejected = false;
+        })
+        .finally(() => {
+          this.#renewal = undefined;
+        });
     }
     await this.#renewal;
-  }
-}
-
-function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
   }
 }

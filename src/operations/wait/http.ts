@@ -2,7 +2,7 @@ import { type IncomingMessage, STATUS_CODES } from "node:http";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
 import type { Context } from "../define.ts";
-import { get, readBody, requestedPause, shown, through } from "../http/client.ts";
+import { readBody, requestedPause, send, shown, through } from "../http/client.ts";
 import { proxyFromEnvironment } from "../http/proxy.ts";
 import { textOrFile } from "../http/text-file.ts";
 import { prepareTls } from "../http/tls.ts";
@@ -26,7 +26,7 @@ export async function waitForHttp(target: HttpTarget, context: Context): Promise
   async function probe(url: URL, attempt: Attempt, followed: number): Promise<number> {
     const headers = url.origin === first.origin ? Object.fromEntries(given) : {};
     const proxy = proxyFromEnvironment(url, context.env);
-    const response = await get({ url, headers, tls, proxy }, attempt);
+    const response = await send({ url, headers, tls, proxy }, attempt);
     try {
       const { statusCode: status = 0 } = response;
       if (target.status ? target.status.includes(status) : status >= 200 && status < 300) {

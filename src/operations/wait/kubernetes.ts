@@ -2,36 +2,33 @@ import * as z from "zod";
 import { OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
 import type { Context } from "../define.ts";
-import { type Access, resolveAccess } from "../kubernetes/access.ts";
+import { resolveAccess } from "../kubernetes/access.ts";
 import { Api } from "../kubernetes/api.ts";
 import { type Lack, type Node, nodeLack, nodeList, workload, workloadKinds } from "../kubernetes/readiness.ts";
 import { poll } from "./poll.ts";
 import { type KubernetesTarget, workloadPattern } from "./schema.ts";
 
-export async function waitForKubernetes(target: KubernetesTarget, context: Context): Promise<void> {
-  await waitForCluster(await resolveAccess(target, context), target, context);
+interface Wanted extends Pick<KubernetesTarget, "nodes" | "workloads"> {
+  /** That of the workloads which name none. */
+  readonly namespace: string;
 }
 
-async function waitForCluster(
-  access: Access,
-  { nodes, workloads }: Pick<KubernetesTarget, "nodes" | "workloads">,
-  context: Context,
-): Promise<void> {
+export async function waitForKubernetes(target: KubernetesTarget, context: Context): Promise<void> {
+  const access = await resolveAccess(target, context);
   const api = new Api(access, await access.login());
-  try {
-    await poll(context, async (attempt) => {
-      // All at once, so that a probe costs one round trip. The first failure in this order is the one reported.
-      const results = await Promise.allSettled([
-        checkReadyz(api, attempt),
-        checkLogin(api, attempt),
-        checkNodes(api, nodes, attempt),
-        ...workloads.map((name) => checkWorkload(api, name, access.namespace, attempt)),
-      ]);
-      for (const result of results) if (result.status === "rejected") throw result.reason;
-    });
-  } finally {
-    api.close();
-  }
+  const wanted = { ...target, namespace: access.namespace };
+  await poll(context, (attempt) => checkCluster(api, wanted, attempt)).finally(() => api.close());
+}
+
+export async function checkCluster(api: Api, { nodes, workloads, namespace }: Wanted, attempt: Attempt): Promise<void> {
+  // All at once, so that a probe costs one round trip. The first failure in this order is the one reported.
+  const results = await Promise.allSettled([
+    checkReadyz(api, attempt),
+    checkLogin(api, attempt),
+    checkNodes(api, nodes, attempt),
+    ...workloads.map((name) => checkWorkload(api, name, namespace, attempt)),
+  ]);
+  for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
 async function checkReadyz(api: Api, attempt: Attempt): Promise<void> {

@@ -27,7 +27,7 @@ export const withScheme = (endpoint: string): string => (endpoint.includes("://"
 export const isWebUrl = (url: string): boolean => webScheme.test(url.trim()) && URL.canParse(url);
 
 /** A check that at most one of two fields is given. */
-function notBoth<T extends object>(first: keyof T & string, second: keyof T & string): z.core.$ZodCheck<T> {
+export function notBoth<T extends object>(first: keyof T & string, second: keyof T & string): z.core.$ZodCheck<T> {
   return z.refine((value: T) => value[first] === undefined || value[second] === undefined, {
     path: [second],
     error: "names a file, but the contents are given too: keep one",
@@ -91,6 +91,18 @@ export const httpTarget = field(
 
 export const workloadPattern = /^(?:([a-z0-9-]+)\/)?(deployment|daemonset|statefulset|job)\/([a-z0-9][a-z0-9.-]*)$/;
 
+export const workloadsField = field(
+  z
+    .array(
+      z
+        .string()
+        .regex(workloadPattern, "must be [NAMESPACE/]KIND/NAME, with deployment, daemonset, statefulset or job"),
+    )
+    .default([]),
+  "Deployments, daemon sets and stateful sets that must be rolled out, and jobs that must be complete, such as `kube-system/deployment/coredns`.",
+  { cli: { flag: "workload", value: "[NS/]KIND/NAME" } },
+);
+
 export const kubernetesTarget = field(
   z
     .strictObject({
@@ -117,17 +129,7 @@ export const kubernetesTarget = field(
       clientKey: field(text.optional(), "The client certificate's key, as PEM text.", credential),
       clientKeyFile: field(text.optional(), "The PEM file of the client certificate's key.", { ...file, rerun: false }),
       nodes: field(z.int().min(0).default(0), "How many nodes must be Ready, at least.", { cli: { value: "COUNT" } }),
-      workloads: field(
-        z
-          .array(
-            z
-              .string()
-              .regex(workloadPattern, "must be [NAMESPACE/]KIND/NAME, with deployment, daemonset, statefulset or job"),
-          )
-          .default([]),
-        "Deployments, daemon sets and stateful sets that must be rolled out, and jobs that must be complete, such as `kube-system/deployment/coredns`.",
-        { cli: { flag: "workload", value: "[NS/]KIND/NAME" } },
-      ),
+      workloads: workloadsField,
     })
     .check(
       notBoth("ca", "caFile"),

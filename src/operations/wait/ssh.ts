@@ -39,7 +39,7 @@ export async function waitForSsh(ssh: Ssh, context: ServerContext): Promise<Host
 }
 
 async function awaitGreeting(address: Address, attempt: Attempt): Promise<void> {
-  const socket = await connectTcp(address.host, address.port, attempt);
+  const socket = await connectTcp(address, attempt);
   const failure = (what: string): Failure => ({
     layer: "SSH handshake",
     seen: `${formatAddress(address)} accepted the connection, but ${what}`,

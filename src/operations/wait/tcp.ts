@@ -3,6 +3,6 @@ import { connectTcp } from "../http/tcp.ts";
 import { poll } from "./poll.ts";
 import type { TcpTarget } from "./schema.ts";
 
-export async function waitForTcp({ host, port }: TcpTarget, context: Context): Promise<void> {
-  await poll(context, async (attempt) => (await connectTcp(host, port, attempt)).destroy());
+export async function waitForTcp(target: TcpTarget, context: Context): Promise<void> {
+  await poll(context, async (attempt) => (await connectTcp(target, attempt)).destroy());
 }

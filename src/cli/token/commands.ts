@@ -1,0 +1,9 @@
+import type { Command } from "../command.ts";
+
+export const tokenCommands: readonly Command[] = [
+  {
+    name: "token",
+    summary: "Log kubectl in to an EKS or GKE cluster, with no cloud CLI",
+    load: () => import("./token.ts"),
+  },
+];

@@ -1,0 +1,96 @@
+// What the wait and the token need from a cloud. Each vendor's libraries are loaded only for its own clusters.
+import { OperationError } from "../../support/errors.ts";
+import type { Attempt } from "../../support/retry.ts";
+import type { Context } from "../define.ts";
+import type { EksCluster, GkeCluster } from "./schema.ts";
+
+export interface Token {
+  readonly token: string;
+  /** When to get a new one, in milliseconds since 1970. Of a token that the user gave, it is not known. */
+  readonly expires?: number;
+}
+
+export interface Endpoint {
+  readonly url: string;
+  /** As PEM text. Without one, the certificate is a public one. */
+  readonly ca?: string;
+  /** Why not every machine can reach it, and what to do about that. */
+  readonly barrier?: { readonly isPrivate: boolean; readonly seen: string; readonly next: string };
+}
+
+export interface Healthy {
+  readonly endpoint: Endpoint;
+  /** How many nodes the cloud runs for the cluster. */
+  readonly nodes: number;
+}
+
+export interface Cloud {
+  /** What to do when the Kubernetes API refuses the token. */
+  readonly accessAdvice: string;
+  token(attempt: Attempt): Promise<Token>;
+  endpoint(attempt: Attempt): Promise<Endpoint>;
+  /** Throws unless the cloud calls the cluster healthy, with no operation under way. */
+  checkHealth(attempt: Attempt): Promise<Healthy>;
+  /** The least milliseconds before the next check that keep within the cloud's rate limit. */
+  pause(): number;
+  close(): void;
+}
+
+export interface Choice {
+  readonly eks?: EksCluster;
+  readonly gke?: GkeCluster;
+}
+
+/** Lends the chosen cloud to `work`, and ends its connections afterwards. */
+export async function withCloud<T>(
+  { eks, gke }: Choice,
+  context: Context,
+  work: (cloud: Cloud) => Promise<T>,
+): Promise<T> {
+  const cloud = eks
+    ? await (await import("./eks.ts")).openEks(eks, context)
+    : gke && (await (await import("./gke.ts")).openGke(gke, context));
+  if (!cloud) throw new Error("no cloud was chosen");
+  return work(cloud).finally(() => cloud.close());
+}
+
+export function busy(seen: string): OperationError {
+  return new OperationError({
+    layer: "cloud",
+    seen,
+    next: "If it is making progress, allow a longer timeout.",
+    transient: true,
+  });
+}
+
+export function broken(seen: string, reasons: readonly string[]): OperationError {
+  return new OperationError({
+    layer: "cloud",
+    seen: `${seen}: ${[...new Set(reasons.filter(Boolean))].join("; ").slice(0, 1500) || "no reason is given"}`,
+    next: "Waiting will not cure this. Remove the cause, then run it again.",
+  });
+}
+
+/** Waits for all checks. A failure that ends the wait comes before any that does not. */
+export async function allOf<T>(checks: readonly (Promise<T> | T)[]): Promise<T[]> {
+  const results = await Promise.allSettled(checks);
+  const failures = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+  if (failures.length > 0) throw failures.find((error) => !error.transient) ?? failures[0];
+  return Promise.all(checks);
+}
+
+/**
+ * The vendors' libraries read `process.env` and nothing else. In a session with other variables they would log in as
+ * someone whom the caller did not mean.
+ */
+export function requireOwnEnvironment({ env }: Context, names: RegExp): void {
+  const differing = Object.keys({ ...process.env, ...env }).find(
+    (name) => names.test(name) && env[name] !== process.env[name],
+  );
+  if (differing === undefined) return;
+  throw new OperationError({
+    layer: "credentials",
+    seen: `the session's ${differing} is not the process's, and the cloud's own library reads only that one`,
+    next: "Set it in process.env, or give the credentials in the input.",
+  });
+}

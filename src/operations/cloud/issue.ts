@@ -1,0 +1,40 @@
+import type * as z from "zod";
+import { type Attempt, retry } from "../../support/retry.ts";
+import type { Context } from "../define.ts";
+import { type Choice, type Cloud, withCloud } from "./cloud.ts";
+import type { token } from "./token.ts";
+
+type Login = z.output<typeof token.output>;
+type Issued = Pick<Login, "token" | "expiresAt">;
+
+/** The token alone, for which the cloud need not be asked about the cluster. */
+export function issueToken(choice: Choice, context: Context): Promise<Issued> {
+  return ask(choice, context, issue);
+}
+
+export function describeLogin(choice: Choice, context: Context): Promise<Login> {
+  return ask(choice, context, async (cloud, attempt) => {
+    const { url, ca } = await cloud.endpoint(attempt);
+    return { endpoint: url, caCertificate: ca, ...(await issue(cloud, attempt)) };
+  });
+}
+
+async function issue(cloud: Cloud, attempt: Attempt): Promise<Issued> {
+  const { token, expires } = await cloud.token(attempt);
+  return { token, expiresAt: expires === undefined ? undefined : new Date(expires).toISOString().replace(/\.\d+/, "") };
+}
+
+function ask<T>(
+  choice: Choice,
+  context: Context,
+  question: (cloud: Cloud, attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  return withCloud(choice, context, (cloud) =>
+    retry((attempt) => question(cloud, attempt), {
+      signal: context.signal,
+      interval: 1000,
+      attemptTimeout: 25_000,
+      onFailure: (error) => context.emit({ type: "waiting", error }),
+    }),
+  );
+}
