@@ -10,10 +10,11 @@ import { connect as connectTls } from "node:tls";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { bundle } from "../../scripts/build/provider.ts";
 import { newServerIdentity, type ServerIdentity } from "../../src/provider/protocol/certificate.ts";
+import { magicCookie } from "../../src/provider/protocol/serve.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "slipway-serve-"));
 const file = join(dir, "provider.cjs");
-const cookie = { TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2" };
+const cookie = { TF_PLUGIN_MAGIC_COOKIE: magicCookie };
 const engine = newServerIdentity();
 
 beforeAll(async () => void (await bundle(file)));

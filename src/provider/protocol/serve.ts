@@ -9,7 +9,7 @@ import { listen } from "./listen.ts";
 import type { Provider } from "./provider.ts";
 import { providerService } from "./service.ts";
 
-const magicCookie = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+export const magicCookie = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
 /** How long calls that were told to stop may take to tidy up, when the process is to end. */
 const exitGraceMs = 10_000;
