@@ -10,6 +10,7 @@ locals {
     user_data = local.user_data
     ssh_user  = var.ssh_user
   } : input => nonsensitive(sensitive(sha256(jsonencode(value)))) }
+  fixed_config = { for input, digest in local.boot_config : input => digest if !(var.defer_changes && contains(["location", "image"], input)) }
 
   needs_generation = "That is boot config, which only a new server takes. Undo the change, or set generation = ${var.generation + 1} to replace the server: its disk is lost, and its volumes are kept."
 }
@@ -76,8 +77,8 @@ resource "terraform_data" "server" {
     ignore_changes = [input]
 
     postcondition {
-      condition     = alltrue([for input, digest in self.input : digest == lookup(local.boot_config, input, digest)])
-      error_message = "${join(" and ", [for input, digest in self.input : input if digest != lookup(local.boot_config, input, digest)])} of ${var.name} changed. ${local.needs_generation}"
+      condition     = alltrue([for input, digest in self.input : digest == lookup(local.fixed_config, input, digest)])
+      error_message = "${join(" and ", [for input, digest in self.input : input if digest != lookup(local.fixed_config, input, digest)])} of ${var.name} changed. ${local.needs_generation}"
     }
   }
 }

@@ -45,6 +45,13 @@ variable "generation" {
   }
 }
 
+variable "defer_changes" {
+  description = "Whether a new location or image waits for the next generation, and does not fail the plan. It suits a pool of servers."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "labels" {
   description = "Labels for the server and its volumes."
   type        = map(string)
