@@ -1,0 +1,91 @@
+locals {
+  login = { bastion = var.bastion }
+}
+
+resource "slipway_cluster" "this" {
+  name     = var.name
+  version  = var.kubernetes_version
+  endpoint = "${local.private_api_address}:${local.api_port}"
+  ssh      = local.login
+
+  nodes = {
+    for name, node in local.nodes : name => {
+      role        = node.role
+      host        = module.node[name].ssh.host
+      port        = module.node[name].ssh.port
+      user        = module.node[name].ssh.user
+      host_key    = module.node[name].ssh.host_key
+      address     = module.node[name].private_ips[0]
+      server_id   = module.node[name].id
+      server_type = module.node[name].server_type
+      labels      = merge(local.pools[node.pool].labels, { "slipway/pool" = node.pool })
+      taints      = local.pools[node.pool].taints
+    }
+  }
+
+  pod_cidr                    = var.pod_range
+  service_cidr                = var.service_range
+  external_cloud_provider     = true
+  workloads_on_control_planes = var.workloads_on_control_planes
+
+  # The control planes' public addresses are left out: each new one would restart all the others.
+  kubeadm = { cert_sans = concat(var.api_names, local.public_api_address) }
+  upgrade = { workers_at_once = var.workers_at_once }
+
+  secrets = [{
+    name            = "hcloud"
+    data_wo         = { token = trimspace(trimprefix(var.hcloud_token, "\uFEFF")), network = hcloud_network.this.id }
+    data_wo_version = var.hcloud_token_version
+  }]
+
+  # Helm merges the two sets of values at every depth, which HCL cannot.
+  charts = [
+    for chart in local.charts : {
+      name                     = chart.name
+      chart                    = chart.chart
+      repository               = chart.repository
+      version                  = chart.version
+      namespace                = chart.namespace
+      wait                     = chart.wait
+      values                   = chart.values
+      secret_values_wo         = chart.overrides
+      secret_values_wo_version = chart.overrides == null ? null : sha256(replace(chart.overrides, "\r\n", "\n"))
+    }
+  ]
+
+  timeouts = var.timeouts
+  timeout  = var.timeout
+
+  depends_on = [hcloud_load_balancer_service.api, hcloud_load_balancer_target.control_planes]
+}
+
+# It is read once, so that a provider which is configured with it still knows it while the cluster changes.
+resource "slipway_run" "authority" {
+  ssh      = module.node[local.control_planes[0]].ssh
+  commands = ["cat /etc/kubernetes/pki/ca.crt"]
+  sudo     = true
+
+  depends_on = [slipway_cluster.this]
+
+  lifecycle {
+    ignore_changes = all
+  }
+}
+
+# It is destroyed before its server is, and so drains the node and takes it out of etcd while that still runs.
+resource "slipway_cluster_member" "this" {
+  for_each = local.nodes
+
+  member    = slipway_cluster.this.members[each.key]
+  server_id = module.node[each.key].id
+  ssh       = local.login
+}
+
+# Only a full destroy removes it, and then it goes first.
+resource "slipway_cluster_teardown" "this" {
+  access         = slipway_cluster.this.access
+  delete_volumes = var.delete_volumes
+  ssh            = local.login
+
+  depends_on = [slipway_cluster_member.this]
+}
