@@ -16,6 +16,8 @@ export interface Traits {
   readonly writeOnly?: true;
   /** Changing it runs nothing again: a timeout, or the commands for destroy. */
   readonly rerun?: false;
+  /** Changing this top-level field replaces the resource, so that its `remove` runs first. */
+  readonly replaces?: true;
   /** One of the top-level objects of which exactly one must be given. Each is a subcommand: `slipway wait tcp`. */
   readonly variant?: true;
   /** Only a resource has a use for it, so the CLI and the library's reference leave it out. */
@@ -105,12 +107,16 @@ export interface Lifecycle<Input, Output> {
   readonly name?: string;
   /** It changes nothing, so it is a data source too. */
   readonly dataSource?: true;
+  /** Its output must reach neither plan nor state, so it is an ephemeral resource and nothing else. */
+  readonly ephemeral?: true;
   /** Whether what `run` made is still so. If that cannot be told, throw: state then stays as it was, with a warning. */
   read?(input: Input, context: ResourceContext<Output>): Promise<"same" | "changed" | "gone">;
   /** At plan: a digest of the local files that the input names, if any. When it changes, the resource runs again. */
   digest?(input: Input, context: ResourceContext<Output>): Promise<string | undefined>;
   /** At plan, once the new input is known: throws if the edit cannot be applied. `before` lacks write-only fields. */
   checkEdit?(before: Input, after: Input): Promise<void>;
+  /** The same, at every plan. `known` lacks each value that only the apply will bring, at any depth. */
+  checkEditEarly?(before: Input, known: Partial<Input>): Promise<void>;
   /** At destroy. Write-only fields are absent here, as in `read`. */
   remove?(input: Input, context: ResourceContext<Output>): Promise<void>;
 }

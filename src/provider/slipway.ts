@@ -13,6 +13,8 @@ export function slipwayProvider(operations: readonly Operation[]): Provider {
   const runtime = new Runtime();
   const bindings = operations.map((operation) => new Binding(operation, runtime));
   const harmless = bindings.filter(({ operation }) => operation.resource?.dataSource);
+  const fleeting = bindings.filter(({ operation }) => operation.resource?.ephemeral);
+  const lasting = bindings.filter((binding) => !fleeting.includes(binding));
   const checkCredentials: InputCheck = (input, call) => checkKeys(runtime, input, call);
   return {
     schema: {
@@ -20,15 +22,14 @@ export function slipwayProvider(operations: readonly Operation[]): Provider {
       attributes: providerArguments(bindings.flatMap(({ inputs }) => inputs).filter(holdsCredential)),
     },
     resources: {
-      ...Object.fromEntries(
-        bindings.map((binding) => [binding.name, new OperationResource(binding, checkCredentials)]),
-      ),
+      ...Object.fromEntries(lasting.map((binding) => [binding.name, new OperationResource(binding, checkCredentials)])),
       slipway_bootstrap_key: bootstrapKeyResource,
     },
     dataSources: {
       ...Object.fromEntries(harmless.map((binding) => [binding.name, dataSourceOf(binding)])),
       slipway_identity: identityDataSource(runtime),
     },
+    ephemerals: Object.fromEntries(fleeting.map((binding) => [binding.name, dataSourceOf(binding)])),
     validate: () => [],
     async configure(config) {
       runtime.providerBlock = config;

@@ -23,6 +23,7 @@ export type Layer =
   | "HTTP"
   | "cloud"
   | "API"
+  | "cluster"
   | "nodes"
   | "workload"
   | "operation";

@@ -1,9 +1,9 @@
 import { decode, ExtData, encode } from "@msgpack/msgpack";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { masked } from "../../src/provider/mapping/secrets.ts";
 import type { Type } from "../../src/provider/protocol/schema.ts";
 import { decodeValues, encodeValues, mapValues, unknown } from "../../src/provider/protocol/values.ts";
+import { masked } from "../../src/support/secrets.ts";
 
 const attributesOf = (types: Record<string, Type>) =>
   mapValues(types, (type) => ({ type, description: "", presence: "optional" as const }));

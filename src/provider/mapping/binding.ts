@@ -1,10 +1,11 @@
 import type { Operation } from "../../operations/define.ts";
 import { type Field, fieldsOf } from "../../operations/fields.ts";
 import { parseInput } from "../../operations/input.ts";
+import { masked } from "../../support/secrets.ts";
 import { type Call, type Diagnostic, Refusal } from "../protocol/provider.ts";
 import { isWhollyKnown, type Values } from "../protocol/values.ts";
 import type { Runtime } from "./runtime.ts";
-import { masked, sensitiveValues, writeOnlyValues } from "./secrets.ts";
+import { sensitiveValues, writeOnlyValues } from "./secrets.ts";
 import { fromOutput, toInput } from "./translate.ts";
 import { validate } from "./validation.ts";
 

@@ -4,9 +4,10 @@ import type { Binding } from "./binding.ts";
 
 export function dataSourceOf(binding: Binding): DataSource {
   const outputs = binding.outputs.filter((field) => !field.resourceOnly);
+  const { summary, resource } = binding.operation;
   return {
     schema: {
-      description: `${binding.operation.summary}. As a data source, it does so at every plan.`,
+      description: `${summary}.${resource?.ephemeral ? "" : " As a data source, it does so at every plan."}`,
       attributes: joined(dataSourceArguments(binding.inputs), results(outputs)),
     },
     validate: (config) => binding.validate(config),

@@ -5,7 +5,7 @@ import type { Lifecycle, ResourceContext } from "../../operations/define.ts";
 import { type Call, type Diagnostic, Refusal, type Resource } from "../protocol/provider.ts";
 import type { Attribute, Attributes, Schema } from "../protocol/schema.ts";
 import { mapValues, unknown, type Value, type Values } from "../protocol/values.ts";
-import { joined, resourceArguments, results } from "./attributes.ts";
+import { joined, namesOf, resourceArguments, results } from "./attributes.ts";
 import type { Binding } from "./binding.ts";
 import { isEdited } from "./rerun.ts";
 import { sensitiveValues } from "./secrets.ts";
@@ -35,7 +35,7 @@ function bookkeeping({ read, digest }: Hooks): Attributes {
   };
 }
 
-/** An edit is always an update in place. A replacement would run the destroy step, and forget the host key. */
+/** An edit is an update in place, unless its field `replaces`: that runs the destroy step, and forgets the host key. */
 export class OperationResource implements Resource {
   readonly schema: Schema & { readonly version: number };
   readonly #binding: Binding;
@@ -98,11 +98,19 @@ export class OperationResource implements Resource {
       prior !== null && !prior.drift && digest === (prior.source_digest ?? null) && !this.#isEdited(prior, config);
     if (isDone) return { ...config, ...mapValues(this.#computed, (_, name) => prior[name] ?? null) };
     await this.#checkInput(this.#binding.input(config), call);
-    const { checkEdit } = this.#hooks;
+    const { checkEdit, checkEditEarly } = this.#hooks;
+    if (checkEditEarly && prior) {
+      await this.#call((before) => checkEditEarly(before, withoutUnknowns(this.#binding.input(config))), prior, call);
+    }
     if (checkEdit && prior && this.#binding.isReady(config)) {
       await this.#call((after) => checkEdit(this.#binding.input(prior), after), config, call);
     }
     return { ...config, ...mapValues(this.#computed, () => unknown), drift: null };
+  }
+
+  replacing(prior: Values, config: Values): string[] {
+    const names = this.#binding.inputs.filter(({ replaces }) => replaces).map((field) => namesOf(field).plain);
+    return names.filter((name) => !isDeepStrictEqual(prior[name], config[name]));
   }
 
   async apply(prior: Values | null, planned: Values, config: Values, call: Call): Promise<Values> {

@@ -2,9 +2,9 @@ import type { Listener } from "../../operations/calls.ts";
 import type { ResourceContext } from "../../operations/define.ts";
 import { Session } from "../../operations/session.ts";
 import { OperationError } from "../../support/errors.ts";
+import { masked } from "../../support/secrets.ts";
 import { type Call, Refusal } from "../protocol/provider.ts";
 import { unknown, type Value, type Values } from "../protocol/values.ts";
-import { masked } from "./secrets.ts";
 
 export interface Task {
   /** The name of the resource or data source. */

@@ -13,7 +13,9 @@ export function toInput(fields: readonly Field[], values: Values, providerBlock:
   const entries = fields.map((field): [string, Value] => {
     const inherited = attributeOf(providerBlock, namesOf(field).plain);
     const value = field.credential && !hasOwnCredentials ? inherited : given(field, values);
-    return [field.name, nestedInput(field.type, value, inherited) ?? (field.default as Value | undefined) ?? null];
+    // An object that may be left out still takes its credentials from the provider block.
+    const present = value ?? (field.type.kind === "object" && field.default !== undefined ? {} : null);
+    return [field.name, nestedInput(field.type, present, inherited) ?? (field.default as Value | undefined) ?? null];
   });
   return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }

@@ -12,8 +12,12 @@ export function dynamicValue(values: Values | null, schema: Schema): Message {
   return { 1: encodeValues(values, schema.attributes) };
 }
 
+export function attributePath(attribute: string): Message {
+  return { 1: [{ 1: attribute }] };
+}
+
 export function diagnosticMessage({ severity, summary, detail, attribute }: Diagnostic): Message {
-  const path = attribute === undefined ? undefined : { 1: [{ 1: attribute }] };
+  const path = attribute === undefined ? undefined : attributePath(attribute);
   return { 1: severity === "error" ? 1 : 2, 2: summary, 3: detail, 4: path };
 }
 

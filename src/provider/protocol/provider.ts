@@ -40,6 +40,8 @@ export interface Resource extends Configurable {
   read(state: Values, call: Call): Promise<Values | null>;
   /** The state to come: `config`, with each computed attribute kept or unknown. */
   plan(prior: Values | null, config: Values, call: Call): Promise<Values>;
+  /** The top-level attributes whose change destroys the thing and makes it anew. */
+  replacing?(prior: Values, config: Values): readonly string[];
   /** Creates, or updates `prior`. Only `config` holds the write-only values. */
   apply(prior: Values | null, planned: Values, config: Values, call: Call): Promise<Values>;
   delete(prior: Values, call: Call): Promise<void>;
@@ -52,6 +54,8 @@ export interface DataSource extends Configurable {
 export interface Provider extends Configurable {
   readonly resources: Readonly<Record<string, Resource>>;
   readonly dataSources: Readonly<Record<string, DataSource>>;
+  /** Read like data sources, but kept out of plan and state. They hold nothing that needs closing. */
+  readonly ephemerals?: Readonly<Record<string, DataSource>>;
   /** At plan, `config` may hold unknown values. */
   configure(config: Values, call: Call): Promise<void>;
   /** Releases what the provider holds, just before its process ends. */

@@ -1,6 +1,13 @@
 // The calls of plugin protocol 6. The field numbers are those of tfplugin6.proto.
 import type { Method } from "./grpc.ts";
-import { diagnosticMessage, dynamicValue, readDynamicValue, schemaEntries, schemaMessage } from "./messages.ts";
+import {
+  attributePath,
+  diagnosticMessage,
+  dynamicValue,
+  readDynamicValue,
+  schemaEntries,
+  schemaMessage,
+} from "./messages.ts";
 import type { Message, Received } from "./protobuf.ts";
 import { type Call, type Configurable, type Diagnostic, type Provider, Refusal } from "./provider.ts";
 import { refusedAttributes } from "./refused.ts";
@@ -20,17 +27,21 @@ export function providerService(provider: Provider, stop: () => void): Record<st
   const itself = (): Provider => provider;
   const resource = namedIn(provider.resources);
   const dataSource = namedIn(provider.dataSources);
+  const { ephemerals = {} } = provider;
+  const ephemeral = namedIn(ephemerals);
   return {
     GetProviderSchema: async () => ({
       1: schemaMessage(provider.schema),
       2: schemaEntries(provider.resources),
       3: schemaEntries(provider.dataSources),
       6: { 2: true }, // get_provider_schema_optional: the engine need only ask the first process that it starts.
+      8: schemaEntries(ephemerals),
     }),
 
     ValidateProviderConfig: validation(itself, { config: 1, diagnostics: 2 }),
     ValidateResourceConfig: validation(resource, { config: 2, diagnostics: 1 }),
     ValidateDataResourceConfig: validation(dataSource, { config: 2, diagnostics: 1 }),
+    ValidateEphemeralResourceConfig: validation(ephemeral, { config: 2, diagnostics: 1 }),
 
     ConfigureProvider: method(itself, 1, async ({ values, call }) => {
       await provider.configure(values(2) ?? {}, call);
@@ -48,8 +59,9 @@ export function providerService(provider: Provider, stop: () => void): Record<st
     }),
 
     PlanResourceChange: method(resource, 4, async ({ subject, values, encode, call }) => {
-      const config = values(4);
-      return { 1: encode(config && (await subject.plan(values(2), config, call))) };
+      const [prior, config] = [values(2), values(4)];
+      const replacing = (prior && config && subject.replacing?.(prior, config)) ?? [];
+      return { 1: encode(config && (await subject.plan(prior, config, call))), 2: replacing.map(attributePath) };
     }),
 
     // An answer with an error and no state makes the engine keep the prior state, or none for a create.
@@ -68,6 +80,12 @@ export function providerService(provider: Provider, stop: () => void): Record<st
     ReadDataSource: method(dataSource, 2, async ({ subject, values, encode, call }) => ({
       1: encode(await subject.read(values(2) ?? {}, call)),
     })),
+
+    OpenEphemeralResource: method(ephemeral, 1, async ({ subject, values, encode, call }) => ({
+      3: encode(await subject.read(values(2) ?? {}, call)),
+    })),
+
+    CloseEphemeralResource: async () => ({}),
 
     StopProvider: async () => {
       stop();
