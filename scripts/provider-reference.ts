@@ -1,7 +1,7 @@
 // Writes docs/reference/provider.md from the schema that the provider gives the engine: `npm run reference`.
 import { writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { operations } from "../src/operations/index.ts";
+import { providerOperations } from "../src/operations/index.ts";
 import type { Configurable } from "../src/provider/protocol/provider.ts";
 import type { Attribute, Attributes, Type } from "../src/provider/protocol/schema.ts";
 import { slipwayProvider } from "../src/provider/slipway.ts";
@@ -9,13 +9,14 @@ import { slipwayProvider } from "../src/provider/slipway.ts";
 export const providerReferencePath = "docs/reference/provider.md";
 
 export function providerReference(): string {
-  const provider = slipwayProvider(operations);
+  const provider = slipwayProvider(providerOperations);
   const parts = [
     "<!-- Generated from the operations' definitions by `npm run reference`. -->",
     "# Provider reference",
     "[The provider](../provider.md) says how these behave in a plan, an apply and a destroy.",
     ...section('provider "slipway"', provider),
     ...Object.entries(provider.resources).flatMap(([name, resource]) => section(name, resource)),
+    ...Object.entries(provider.ephemerals ?? {}).flatMap(([name, source]) => section(`ephemeral "${name}"`, source)),
     ...Object.entries(provider.dataSources).flatMap(([name, source]) => section(`data "${name}"`, source)),
   ];
   return `${parts.join("\n\n")}\n`;

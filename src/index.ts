@@ -2,6 +2,7 @@
 import type * as z from "zod";
 import { authorize as authorizeOperation } from "./operations/authorize.ts";
 import type { CallOptions, SessionOptions } from "./operations/calls.ts";
+import * as cluster from "./operations/cluster.ts";
 import type { InputSchema, Operation } from "./operations/define.ts";
 import { installOs as installOsOperation } from "./operations/install-os.ts";
 import { newHostKey as newHostKeyOperation } from "./operations/new-host-key.ts";
@@ -38,3 +39,9 @@ export const installOs = callable(installOsOperation);
 export const wait = callable(waitOperation);
 export const authorize = callable(authorizeOperation);
 export const newHostKey = callable(newHostKeyOperation);
+export const clusterApply = callable(cluster.clusterApply);
+export const clusterPlan = callable(cluster.clusterPlan);
+export const clusterReset = callable(cluster.clusterReset);
+export const clusterKubeconfig = callable(cluster.clusterKubeconfig);
+export const clusterBackup = callable(cluster.clusterBackup);
+export const clusterRestore = callable(cluster.clusterRestore);

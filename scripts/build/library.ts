@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { build, type Metafile } from "esbuild";
 import type { Operation } from "../../src/operations/define.ts";
 import { type Field, type FieldType, fieldsOf } from "../../src/operations/fields.ts";
-import { operations } from "../../src/operations/index.ts";
+import { clusterOperations, operations } from "../../src/operations/index.ts";
 
 /** Bundled like the CLI. Its declarations are plain interfaces, so a consumer needs the types of no other package. */
 export async function bundle(): Promise<Metafile> {
@@ -24,7 +24,7 @@ export async function bundle(): Promise<Metafile> {
   const flags = "--ignoreConfig --noCheck --declaration --emitDeclarationOnly --module nodenext --rootDir src";
   const tsc = ["node_modules/typescript/bin/tsc", ...flags.split(" "), "--outDir", "dist/types"];
   execFileSync(process.execPath, [...tsc, "src/operations/calls.ts"], { stdio: "inherit" });
-  writeFileSync("dist/index.d.ts", [preamble, ...operations.map(declare)].join("\n"));
+  writeFileSync("dist/index.d.ts", [preamble, ...[...operations, ...clusterOperations].map(declare)].join("\n"));
   return metafile;
 }
 

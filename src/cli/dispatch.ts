@@ -1,6 +1,7 @@
 import { didYouMean } from "../support/suggest.ts";
 import { version } from "../support/version.ts";
 import { twoColumns } from "./arguments.ts";
+import { clusterCommands } from "./cluster/commands.ts";
 import { type Command, type Io, UsageError } from "./command.ts";
 import { operationCommands } from "./operations/commands.ts";
 import { preflightCommands } from "./preflight/commands.ts";
@@ -10,6 +11,7 @@ import { tokenCommands } from "./token/commands.ts";
 const commands: readonly Command[] = [
   ...preflightCommands,
   ...operationCommands,
+  ...clusterCommands,
   ...tokenCommands,
   ...providerCommands,
 ];

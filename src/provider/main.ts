@@ -1,5 +1,5 @@
-import { operations } from "../operations/index.ts";
+import { providerOperations } from "../operations/index.ts";
 import { serve } from "./protocol/serve.ts";
 import { slipwayProvider } from "./slipway.ts";
 
-void serve(slipwayProvider(operations));
+void serve(slipwayProvider(providerOperations));

@@ -1,0 +1,180 @@
+// `slipway cluster VERB FILE`.
+import { readFile, writeFile } from "node:fs/promises";
+import type * as z from "zod";
+import type { Listener } from "../../operations/calls.ts";
+import {
+  clusterApply,
+  clusterBackup,
+  clusterKubeconfig,
+  clusterPlan,
+  clusterReset,
+  clusterRestore,
+} from "../../operations/cluster.ts";
+import type { InputSchema, Operation } from "../../operations/define.ts";
+import { InputError } from "../../operations/input.ts";
+import { Session } from "../../operations/session.ts";
+import { localPath } from "../../ssh/local-paths.ts";
+import { OperationError, oneLine } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { describeFlags, helpFlag, parseArguments, twoColumns } from "../arguments.ts";
+import { type Io, UsageError } from "../command.ts";
+import { Interrupts } from "../operations/interrupts.ts";
+import { Progress } from "../operations/progress.ts";
+import { Screen } from "../operations/screen.ts";
+import { isTree, readClusterFile } from "./file.ts";
+
+const flags = {
+  identity: { type: "string", short: "i", value: "FILE", description: "The private key, in place of the file's" },
+  timeout: { type: "string", value: "DURATION", description: "How long it may take in all, in place of the file's" },
+  output: {
+    type: "string",
+    short: "o",
+    value: "FILE",
+    description: "kubeconfig: where to write, or - (default: NAME.kubeconfig)",
+  },
+  server: { type: "string", value: "URL", description: "kubeconfig: the API's URL as this machine reaches it" },
+  yes: { type: "boolean", description: "reset, restore: agree to lose the cluster's present data" },
+  quiet: { type: "boolean", short: "q", description: "Show no progress" },
+  ...helpFlag,
+} as const;
+
+interface Invocation {
+  readonly io: Io;
+  readonly name: string;
+  readonly folder?: string;
+  readonly output?: string;
+  readonly server?: string;
+  call<O extends z.ZodObject>(operation: Operation<InputSchema, O>, more?: object): Promise<z.output<O>>;
+}
+
+interface Verb {
+  readonly summary: string;
+  readonly takesFolder?: true;
+  readonly erases?: true;
+  /** Gives what to print. */
+  perform(invocation: Invocation): Promise<string>;
+}
+
+const tally = ({ steps }: { steps: string[] }): string =>
+  steps.length > 0 ? `Done, in ${steps.length} steps.` : "Nothing to do.";
+
+const verbs: Readonly<Record<string, Verb>> = {
+  plan: {
+    summary: clusterPlan.summary,
+    perform: async ({ call }) => (await call(clusterPlan)).steps.map(oneLine).join("\n") || "Nothing to do.",
+  },
+  apply: { summary: clusterApply.summary, perform: async ({ call }) => tally(await call(clusterApply)) },
+  kubeconfig: { summary: clusterKubeconfig.summary, perform: saveKubeconfig },
+  backup: {
+    summary: clusterBackup.summary,
+    takesFolder: true,
+    perform: async ({ call, folder }) =>
+      `Saved ${(await call(clusterBackup, { folder })).bytes} bytes in ${folder}. It holds the CA's key and every Secret.`,
+  },
+  restore: {
+    summary: clusterRestore.summary,
+    takesFolder: true,
+    erases: true,
+    perform: async ({ call, folder }) => tally(await call(clusterRestore, { folder })),
+  },
+  reset: {
+    summary: clusterReset.summary,
+    erases: true,
+    perform: async ({ call }) => `Reset: ${(await call(clusterReset)).nodes.join(", ") || "no node held the cluster"}.`,
+  },
+};
+
+const usageOf = (name: string, { takesFolder, erases }: Verb): string =>
+  `${name} FILE${takesFolder ? " FOLDER" : ""}${erases ? " --yes" : ""}`;
+
+const help = `Usage: slipway cluster COMMAND FILE [FLAGS]
+
+${twoColumns(Object.entries(verbs).map(([name, verb]) => [usageOf(name, verb), verb.summary]))}
+${describeFlags(flags)}
+FILE is YAML or JSON: see docs/clusters.md. SLIPWAY_PRIVATE_KEY and SLIPWAY_PASSPHRASE are read too.
+`;
+
+export async function run(args: string[], io: Io): Promise<number> {
+  const { values, positionals } = parseArguments(args, flags);
+  if (values.help) {
+    io.stdout.write(help);
+    return 0;
+  }
+  const [name = "", file, folder] = positionals;
+  const names = Object.keys(verbs);
+  const verb = names.includes(name) ? verbs[name] : undefined;
+  if (!verb) throw new UsageError(`the first argument must be one of ${names.join(", ")}.${didYouMean(name, names)}`);
+  if (file === undefined || positionals.length !== (verb.takesFolder ? 3 : 2))
+    throw new UsageError(`it is written: slipway cluster ${usageOf(name, verb)}`);
+  if (verb.erases && !values.yes)
+    throw new UsageError(`${name} erases the cluster's present data. Add --yes to agree.`);
+
+  const session = new Session({ env: io.env, cwd: io.cwd });
+  const screen = new Screen(io);
+  const progress = values.quiet ? undefined : new Progress(screen);
+  const interrupts = new Interrupts(io);
+  const onEvent: Listener = (event) => {
+    if (event.type === "notice") screen.say(`slipway: ${oneLine(event.message)}`);
+    else if (event.type === "status") {
+      progress?.clear("");
+      if (progress) screen.say(oneLine(event.message));
+    } else if (event.type !== "output") progress?.update("", event);
+  };
+  const options = { signal: interrupts.signal, onEvent };
+  let status = 0;
+  try {
+    const input = await session.within("1m", options, (context) => readClusterFile(file, context));
+    if (values.timeout) input.timeout = values.timeout;
+    input.ssh = withCredentials(input.ssh ?? {}, values.identity, io);
+    const call: Invocation["call"] = (operation, more) => session.execute(operation, { ...input, ...more }, options);
+    const printed = await verb.perform({
+      io,
+      name: String(input.name),
+      folder,
+      output: values.output,
+      server: values.server,
+      call,
+    });
+    await screen.write("stdout", Buffer.from(`${printed}\n`));
+  } catch (error) {
+    if (error instanceof InputError)
+      throw new UsageError(
+        error.problems.map(({ path, message }) => oneLine(`${file}: ${path.join(".")} ${message}`)).join("\n"),
+      );
+    if (!(error instanceof OperationError)) throw error;
+    screen.say(`slipway: ${error.message.replaceAll("\n", "\n  ")}`);
+    status = 1;
+  } finally {
+    progress?.close();
+    await session.close();
+    status = interrupts.finish() ?? status;
+  }
+  return status;
+}
+
+function withCredentials(ssh: unknown, identity: string | undefined, { env }: Io): unknown {
+  if (!isTree(ssh)) return ssh;
+  const privateKey = ssh.privateKeyFile === undefined ? env.SLIPWAY_PRIVATE_KEY || undefined : undefined;
+  const login = { privateKey, passphrase: env.SLIPWAY_PASSPHRASE || undefined, ...ssh };
+  return identity === undefined ? login : { ...login, privateKey: undefined, privateKeyFile: identity };
+}
+
+async function saveKubeconfig({ call, io, name, output = `${name}.kubeconfig`, server }: Invocation): Promise<string> {
+  const { kubeconfig } = await call(clusterKubeconfig, { server });
+  if (output === "-") return kubeconfig.trimEnd();
+  const path = localPath(output, io);
+  await writeFile(path, kubeconfig, { mode: 0o600, flag: "wx" }).catch(async (cause: NodeJS.ErrnoException) => {
+    if ((await readFile(path, "utf8").catch(() => "")) === kubeconfig) return;
+    const seen =
+      cause.code === "EEXIST"
+        ? `${path} exists, and holds something else`
+        : `${path} cannot be written (${cause.code})`;
+    throw new OperationError({
+      layer: "local file",
+      seen,
+      next: "Nothing was written. Remove it, or name another file with --output.",
+      cause,
+    });
+  });
+  return `Wrote ${path}`;
+}

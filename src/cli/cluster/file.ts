@@ -1,0 +1,44 @@
+// A cluster file: YAML or JSON, with the fields of `slipway_cluster`.
+import { dirname } from "node:path";
+import { parseDocument } from "yaml";
+import { clusterApply } from "../../operations/cluster.ts";
+import type { Context } from "../../operations/define.ts";
+import { type FieldType, fieldsOf, snakeCase } from "../../operations/fields.ts";
+import { readTextFile } from "../../operations/http/text-file.ts";
+import { localPath } from "../../ssh/local-paths.ts";
+import { UsageError } from "../command.ts";
+
+type Tree = Record<string, unknown>;
+
+export const isTree = (value: unknown): value is Tree =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** The file as an operation's input, not yet checked. */
+export async function readClusterFile(path: string, context: Context): Promise<Tree> {
+  const document = parseDocument(await readTextFile("the cluster file", path, context), { merge: true });
+  const [error] = document.errors;
+  // The rest of the message quotes the file, which may hold secrets.
+  if (error) throw new UsageError(`${path} is not YAML: ${error.message.replace(/:?\n.*/s, "")}.`);
+  const input = normalised({ kind: "object", fields: fieldsOf(clusterApply.input) }, document.toJS());
+  if (!isTree(input)) throw new UsageError(`${path} must hold a cluster's name, version and nodes.`);
+  const beside = { env: context.env, cwd: dirname(localPath(path, context)) };
+  for (const hop of [input.ssh, isTree(input.ssh) && input.ssh.bastion]) {
+    if (isTree(hop) && typeof hop.privateKeyFile === "string")
+      hop.privateKeyFile = localPath(hop.privateKeyFile, beside);
+  }
+  return input;
+}
+
+/** Takes Terraform's spelling of a field too, and `true` or `8` where text is wanted. The keys of a map stay as they are. */
+function normalised(type: FieldType, value: unknown): unknown {
+  if (type.kind === "string") return typeof value === "boolean" || Number.isSafeInteger(value) ? String(value) : value;
+  if (type.kind === "list") return Array.isArray(value) ? value.map((item) => normalised(type.of, item)) : value;
+  if (!isTree(value)) return value;
+  const entries = Object.entries(value).map(([key, item]) => {
+    if (type.kind === "map") return [key, normalised(type.of, item)];
+    const field =
+      type.kind === "object" ? type.fields.find(({ name }) => key === name || key === snakeCase(name)) : undefined;
+    return field ? [field.name, normalised(field.type, item ?? undefined)] : [key, item];
+  });
+  return Object.fromEntries(entries);
+}

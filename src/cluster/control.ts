@@ -1,0 +1,184 @@
+// Kubernetes' API and etcd, as one control plane sees them. Nothing here goes through the load balancer.
+import { parseDuration } from "../support/duration.ts";
+import { OperationError } from "../support/errors.ts";
+import { type EtcdMember, emptyLedger, type Ledger, type NodeFacts } from "./found.ts";
+import type { Hosts, Target } from "./hosts.ts";
+import { apiPort, type Pairs, type Timeouts, withPort } from "./wanted.ts";
+
+export type ControlPlane = Target & { readonly address: string };
+
+export interface Item<Spec = unknown, Status = unknown> {
+  readonly metadata: { name: string; namespace?: string; labels?: Pairs; annotations?: Pairs };
+  readonly spec: Spec;
+  readonly status?: Status;
+  readonly data?: Pairs;
+}
+
+export interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly message?: string;
+}
+
+type NodeItem = Item<
+  { unschedulable?: boolean; taints?: { key: string; value?: string; effect: string }[] },
+  { conditions?: Condition[]; nodeInfo?: { kubeletVersion?: string } }
+>;
+
+interface EtcdAnswer {
+  readonly members?: { ID: string; name?: string; peerURLs: string[]; clientURLs?: string[]; isLearner?: boolean }[];
+  readonly health?: string;
+  readonly message?: string;
+}
+
+export const cordonMark = "slipway/cordoned";
+const system = ["--namespace", "kube-system"];
+const localEtcd = "https://127.0.0.1:2379";
+
+/** How kubectl, curl and etcd say that a server is away for now. */
+const passing =
+  /refused|unable to connect|failed to connect|couldn't connect|timeout|timed out|deadline exceeded|unavailable|unable to handle|\bEOF\b|reset by peer|connection lost|etcdserver:|InternalError|error on the server|not ready|Forbidden/i;
+
+export class Control {
+  readonly hosts: Hosts;
+  readonly node: ControlPlane;
+  readonly timeouts: Timeouts;
+  readonly server: string;
+
+  constructor(hosts: Hosts, node: ControlPlane, timeouts: Timeouts) {
+    this.hosts = hosts;
+    this.node = node;
+    this.timeouts = timeouts;
+    this.server = `https://${withPort(node.address, apiPort)}`;
+  }
+
+  limit(name: keyof Timeouts): number {
+    return parseDuration(this.timeouts[name]) ?? 0;
+  }
+
+  /** One try. The error is transient if the API seems to be away. */
+  async once(args: readonly string[], signal: AbortSignal, input = ""): Promise<string> {
+    const values = { server: this.server, args: args.join("\n"), input };
+    return this.hosts.run(this.node, "kubectl", values, { signal }).catch((error: unknown) => {
+      throw fromServer(error, `kubectl ${args[0]} failed on ${this.node.name}`);
+    });
+  }
+
+  /** For a call that is safe to repeat. It outlasts a restart of the API server. */
+  kubectl(args: readonly string[], input?: string): Promise<string> {
+    const bounded = [...args, `--request-timeout=${this.timeouts.apiCall}`];
+    return this.hosts.until(this.limit("controlPlane"), (signal) => this.once(bounded, signal, input));
+  }
+
+  async list<T extends Item>(kind: string, ...selection: string[]): Promise<T[]> {
+    return JSON.parse(await this.kubectl(["get", kind, ...selection, "--output=json"])).items;
+  }
+
+  /** On the server's side, so that no annotation holds a copy of a Secret. */
+  async put(object: object): Promise<void> {
+    const args = ["apply", "--server-side", "--force-conflicts", "--field-manager=slipway", "--filename=-"];
+    await this.kubectl(args, JSON.stringify({ apiVersion: "v1", ...object }));
+  }
+
+  async nodes(only?: string): Promise<Map<string, NodeFacts>> {
+    const items = await this.list<NodeItem>("nodes", ...(only ? [`--field-selector=metadata.name=${only}`] : []));
+    return new Map(items.map((item) => [item.metadata.name, nodeFacts(item)]));
+  }
+
+  async ledger(): Promise<Ledger> {
+    const [map] = await this.list("configmaps", ...system, "--field-selector=metadata.name=slipway");
+    return map?.data?.ledger ? JSON.parse(map.data.ledger) : emptyLedger;
+  }
+
+  writeLedger(ledger: Ledger): Promise<void> {
+    const metadata = { name: "slipway", namespace: "kube-system" };
+    return this.put({ kind: "ConfigMap", metadata, data: { ledger: JSON.stringify(ledger) } });
+  }
+
+  /** The names of our join tokens, and of the one that kubeadm makes to expire the uploaded certificates. */
+  async tokens(): Promise<string[]> {
+    const tokens = await this.list("secrets", ...system, "--field-selector=type=bootstrap.kubernetes.io/token");
+    const isOurs = ({ data }: Item): boolean => /^slipway$|kubeadm-certs/.test(atob(data?.description ?? ""));
+    return tokens.filter(isOurs).map(({ metadata }) => metadata.name);
+  }
+
+  async revokeTokens(): Promise<void> {
+    await this.kubectl([
+      "delete",
+      "secrets",
+      "kubeadm-certs",
+      ...(await this.tokens()),
+      ...system,
+      "--ignore-not-found",
+    ]);
+  }
+
+  /** Each member's health is asked of the member itself, and means that it is part of a quorum. */
+  async etcdMembers(): Promise<EtcdMember[]> {
+    const { members = [] } = await this.#etcdCall("/v3/cluster/member/list", {});
+    return Promise.all(
+      members.map(async ({ ID, name = "", peerURLs: [peer = ""], clientURLs: [client] = [], isLearner = false }) => ({
+        id: ID,
+        name,
+        address: new URL(peer).hostname.replace(/^\[|\]$/g, ""),
+        learner: isLearner,
+        healthy: client !== undefined && !isLearner && (await this.#isHealthy(client)),
+      })),
+    );
+  }
+
+  async removeEtcdMember(id: string): Promise<void> {
+    await this.#etcdCall("/v3/cluster/member/remove", { ID: id });
+  }
+
+  /** Gives the snapshot as it comes: one line of JSON for each piece. */
+  async snapshot(onData: (data: Uint8Array) => unknown): Promise<void> {
+    const values = { url: `${localEtcd}/v3/maintenance/snapshot`, body: "{}", seconds: "86400" };
+    await this.hosts.run(this.node, "etcd", values, { onData });
+  }
+
+  async #isHealthy(url: string): Promise<boolean> {
+    try {
+      return (await this.#etcd(`${url}/health`, "", this.hosts.signal)).health === "true";
+    } catch (error) {
+      if (error instanceof OperationError && error.layer === "API") return false;
+      throw error;
+    }
+  }
+
+  #etcdCall(path: string, body: object): Promise<EtcdAnswer> {
+    return this.hosts.until(this.limit("controlPlane"), async (signal) => {
+      const answer = await this.#etcd(localEtcd + path, JSON.stringify(body), signal);
+      // A removal that is repeated finds its work done.
+      if (answer.members || /member not found/.test(answer.message ?? "")) return answer;
+      const seen = `etcd on ${this.node.name} answered: ${answer.message}`;
+      throw new OperationError({ layer: "API", seen, next: "Check the health of etcd's members.", transient: true });
+    });
+  }
+
+  async #etcd(url: string, body: string, signal: AbortSignal): Promise<EtcdAnswer> {
+    const text = await this.hosts
+      .run(this.node, "etcd", { url, body, seconds: "20" }, { signal })
+      .catch((error: unknown) => {
+        throw fromServer(error, `etcd did not answer ${this.node.name}`);
+      });
+    return text.startsWith("{") ? JSON.parse(text) : { message: text };
+  }
+}
+
+function fromServer(error: unknown, seen: string): unknown {
+  if (!(error instanceof OperationError) || error.layer !== "command" || error.stopped) return error;
+  return error.with({ layer: "API", seen, transient: passing.test(error.output ?? "") });
+}
+
+function nodeFacts({ metadata, spec, status }: NodeItem): NodeFacts {
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  return {
+    version: status?.nodeInfo?.kubeletVersion?.replace(/^v/, "") ?? "",
+    lack: ready?.status === "True" ? undefined : (ready?.message ?? "it has not reported yet"),
+    cordoned: spec.unschedulable === true,
+    cordonedByUs: metadata.annotations?.[cordonMark] !== undefined,
+    labels: metadata.labels ?? {},
+    taints: (spec.taints ?? []).map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`),
+  };
+}

@@ -1,0 +1,108 @@
+// What was found on the hosts and in the cluster.
+import type { Pairs, Place, Role } from "./wanted.ts";
+
+/** What a node remembers, in /var/lib/slipway/node. It is written before kubeadm starts, and again when it has ended. */
+export interface Marker {
+  readonly cluster: string;
+  readonly node: string;
+  readonly role: Role;
+  readonly address: string;
+  readonly phase: "creating" | "joining" | "member" | "leaving" | "restoring";
+  readonly version: string;
+  /** On a control plane: each setting that kubeadm built into the cluster, as JSON. */
+  readonly settings?: Pairs;
+}
+
+export interface HostFacts {
+  /** Why it could not be looked at. */
+  readonly unreachable?: string;
+  readonly marker?: Marker;
+  /** Whether it holds a kubelet's identity, an API server or etcd's data, whoever put them there. */
+  readonly occupied?: boolean;
+  readonly joined?: boolean;
+  /** A hash of the CA certificate, which tells one cluster from another. */
+  readonly ca?: string;
+  readonly apiServer?: string;
+  /** Days until the first of its certificates expires. */
+  readonly daysLeft?: number;
+  readonly renewing?: boolean;
+  readonly teardown?: boolean;
+}
+
+export interface NodeFacts {
+  readonly version: string;
+  /** Why it is not Ready. */
+  readonly lack?: string;
+  readonly cordoned: boolean;
+  readonly cordonedByUs: boolean;
+  readonly labels: Pairs;
+  readonly taints: readonly string[];
+}
+
+export interface EtcdMember {
+  readonly id: string;
+  /** Empty until it has started. */
+  readonly name: string;
+  readonly address: string;
+  readonly learner: boolean;
+  readonly healthy: boolean;
+}
+
+export interface RecordedNode extends Place {
+  readonly address: string;
+  /** The labels' keys and the taints that are ours to remove. */
+  readonly labels: readonly string[];
+  readonly taints: readonly string[];
+}
+
+/** What slipway manages in a cluster, kept in a ConfigMap. An entry is written before its thing is made. */
+export interface Ledger {
+  readonly nodes: Readonly<Record<string, RecordedNode>>;
+  /** Digests by `NAMESPACE/NAME`. One is empty until its thing is in place. */
+  readonly secrets: Pairs;
+  readonly charts: Pairs;
+}
+
+export const emptyLedger: Ledger = { nodes: {}, secrets: {}, charts: {} };
+
+export interface ClusterFacts {
+  /** The control plane that answered, and through which all changes go. */
+  readonly leader: string;
+  readonly nodes: ReadonlyMap<string, NodeFacts>;
+  readonly etcd: readonly EtcdMember[];
+  readonly ledger: Ledger;
+  /** Whether a join token of ours is still there. */
+  readonly invitations: boolean;
+}
+
+export interface Found {
+  readonly hosts: ReadonlyMap<string, HostFacts>;
+  /** The hosts at which the ledger has nodes that are now unwanted, or wanted elsewhere. */
+  readonly former: ReadonlyMap<string, HostFacts>;
+  readonly cluster?: ClusterFacts;
+  /** Why no API answered, though there are control planes. */
+  readonly silence?: string;
+  /** The CA's hash as an earlier run saw it, if the caller remembers one. */
+  readonly knownCa?: string;
+}
+
+export function isMember(host: HostFacts | undefined): host is HostFacts & { marker: Marker } {
+  return host?.marker?.phase === "member" && host.joined === true;
+}
+
+/** Whether the host is this very node of this very cluster, and so may be erased. */
+export function isOurs(host: HostFacts | undefined, cluster: { name: string; ca?: string }, node: string): boolean {
+  if (host?.marker?.cluster !== cluster.name || host.marker.node !== node) return false;
+  return host.marker.phase !== "member" || !host.ca || !cluster.ca || host.ca === cluster.ca;
+}
+
+export function memberOf(etcd: readonly EtcdMember[], node: string, address?: string): EtcdMember | undefined {
+  return etcd.find((member) => (member.name === "" ? member.address === address : member.name === node));
+}
+
+/** Why pods cannot run on a node yet. */
+export function readinessLack(node: NodeFacts | undefined): string | undefined {
+  if (!node) return "it has not registered";
+  const awaitsCloud = node.taints.some((taint) => taint.startsWith("node.cloudprovider.kubernetes.io/uninitialized"));
+  return node.lack ?? (awaitsCloud ? "no cloud controller has initialised it" : undefined);
+}

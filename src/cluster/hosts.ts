@@ -1,0 +1,147 @@
+// How the executor reaches machines. SSH is behind this interface, and so are the tests' simulated hosts.
+import { setMaxListeners } from "node:events";
+import { OperationError, Stopped } from "../support/errors.ts";
+import { retry } from "../support/retry.ts";
+import { type Action, scripts } from "./scripts/index.ts";
+import type { Pairs, Place } from "./wanted.ts";
+
+export interface Target extends Place {
+  readonly name: string;
+}
+
+export interface Command {
+  readonly action: Action;
+  /** For `sh`, as root. It reads `values` as variables, and they must reach no command line. */
+  readonly script: string;
+  readonly values: Pairs;
+  readonly signal: AbortSignal;
+  /** Milliseconds to keep trying to reach the machine. */
+  readonly patience: number;
+  /** Takes standard output as it comes. A promise holds the rest back. */
+  readonly onData: (data: Uint8Array) => unknown;
+}
+
+export interface Transport {
+  /** Gives the exit status and the last lines printed. Throws `Unreachable` if nothing was started. */
+  run(target: Target, command: Command): Promise<{ status: number; lastLines: string }>;
+  upload(target: Target, localFile: string, remoteFile: string): Promise<void>;
+}
+
+/** The machine is away, or another has taken its address. */
+export class Unreachable extends OperationError {}
+
+export interface Surroundings {
+  readonly transport: Transport;
+  readonly signal: AbortSignal;
+  status(message: string): void;
+  notice(message: string): void;
+  waiting(error: OperationError): void;
+}
+
+type RunOptions = Partial<Pick<Command, "signal" | "patience" | "onData">>;
+
+/** Milliseconds for tidying up once a run has been stopped. */
+const afterStop = 1500;
+
+/** The machines of one run. One that did not answer is not waited for again. */
+export class Hosts {
+  readonly surroundings: Surroundings;
+  readonly patience: number;
+  readonly #away = new Map<string, Unreachable>();
+  readonly #halt = new AbortController();
+  /** Aborts when the run is stopped, or has lost its lock. */
+  readonly signal: AbortSignal;
+
+  constructor(surroundings: Surroundings, patience: number) {
+    this.surroundings = surroundings;
+    this.patience = patience;
+    this.signal = AbortSignal.any([surroundings.signal, this.#halt.signal]);
+    setMaxListeners(0, this.signal);
+  }
+
+  halt(): void {
+    this.#halt.abort(new Stopped());
+  }
+
+  /** Gives what the script printed, unless `onData` takes it. Throws if it fails. */
+  async run(target: Target, action: Action, values: Pairs = {}, options: RunOptions = {}): Promise<string> {
+    const id = JSON.stringify([target.host, target.port]);
+    const away = this.#away.get(id);
+    if (away) throw away;
+    const chunks: Uint8Array[] = [];
+    const usual = { signal: this.signal, patience: this.patience, onData: (data: Uint8Array) => chunks.push(data) };
+    const { status, lastLines } = await this.surroundings.transport
+      .run(target, { action, script: scripts[action], values, ...usual, ...options })
+      .catch((error: unknown) => {
+        if (error instanceof Unreachable) this.#away.set(id, error);
+        throw error;
+      });
+    if (status === 0) return Buffer.concat(chunks).toString();
+    throw new OperationError({
+      layer: "command",
+      seen: `${action} ended with status ${status} on ${target.name}`,
+      output: lastLines,
+      next: "Fix the cause, then run it again: it goes on from where it stopped.",
+    });
+  }
+
+  /** A signal for work that must be tried briefly even after a failure or a stop. */
+  lastChance(): AbortSignal {
+    return AbortSignal.timeout(this.signal.aborted ? afterStop : 30_000);
+  }
+
+  /** A signal that also aborts after so many milliseconds, for as long as `work` lasts. */
+  async within<T>(limit: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(new Stopped(limit)), limit);
+    try {
+      return await work(AbortSignal.any([this.signal, deadline.signal]));
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Repeats `attempt` while it throws a transient error, for at most `limit` milliseconds. */
+  until<T>(limit: number, attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const interval = Math.min(1000, limit / 10);
+    const onFailure = (error: OperationError): void => {
+      if (error.layer !== "operation") this.surroundings.waiting(error);
+    };
+    return this.within(limit, (signal) => retry((one) => attempt(one.signal), { signal, interval, onFailure }));
+  }
+}
+
+export function targetsOf(places: Readonly<Record<string, Place>>, names = Object.keys(places).sort()): Target[] {
+  return names.flatMap((name) => (places[name] ? [{ ...places[name], name }] : []));
+}
+
+/** Works on at most `limit` items at once. After a failure it starts no more, and lets the others end. */
+export async function inParallel<T>(
+  items: readonly T[],
+  limit: number,
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
+  const queue = items.values();
+  const errors: unknown[] = [];
+  const worker = async (): Promise<void> => {
+    for (const item of queue) {
+      if (errors.length > 0) return;
+      await work(item).catch((error: unknown) => errors.push(error));
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker));
+  const [first, ...others] = errors;
+  if (first instanceof OperationError && others.length > 0) {
+    throw first.with({ seen: `${first.seen} (and ${others.length} more failed)` });
+  }
+  if (errors.length > 0) throw first;
+}
+
+export function refusal(seen: string, next: string): OperationError {
+  return new OperationError({ layer: "cluster", seen, next });
+}
+
+/** A few names of many, for a message. */
+export function some(names: readonly string[]): string {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+}

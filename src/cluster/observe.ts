@@ -1,0 +1,124 @@
+// Looks at the hosts and the cluster, and changes nothing.
+import { OperationError } from "../support/errors.ts";
+import { Control } from "./control.ts";
+import { type ClusterFacts, type Found, type HostFacts, isMember, isOurs, memberOf } from "./found.ts";
+import { type Hosts, inParallel, type Target, targetsOf, Unreachable } from "./hosts.ts";
+import type { Place, Timeouts, Wanted } from "./wanted.ts";
+
+/** Milliseconds to try a host that may well have been deleted. */
+export const briefly = 15_000;
+const day = 86_400_000;
+
+export interface Look {
+  /** Wait for what an earlier run may have left running. */
+  readonly settle?: boolean;
+  /** It need not be there: try briefly, and take another host key to mean that it is gone. */
+  readonly mayBeGone?: { readonly patience: number };
+}
+
+export async function inspect(hosts: Hosts, target: Target, { settle, mayBeGone }: Look = {}): Promise<HostFacts> {
+  try {
+    return parseFacts(await hosts.run(target, "inspect", { settle: settle ? "yes" : "" }, mayBeGone));
+  } catch (error) {
+    const isAway = error instanceof Unreachable && (mayBeGone !== undefined || error.layer !== "host key");
+    if (isAway) return { unreachable: `${error.layer}: ${error.seen}` };
+    throw error instanceof OperationError ? error.with({ seen: `${target.name}: ${error.seen}` }) : error;
+  }
+}
+
+function parseFacts(text: string): HostFacts {
+  const all = (key: string): string[] =>
+    text.split("\n").flatMap((line) => (line.startsWith(`${key}=`) ? [line.slice(key.length + 1)] : []));
+  const [marker] = all("marker");
+  const expiries = all("notAfter").map((date) => (Date.parse(date) - Date.now()) / day);
+  return {
+    marker: marker ? JSON.parse(marker) : undefined,
+    occupied: all("occupied").length > 0,
+    joined: all("joined").length > 0,
+    ca: all("ca")[0],
+    apiServer: all("apiServer")[0],
+    daysLeft: expiries.length > 0 ? Math.min(...expiries) : undefined,
+    renewing: all("renewing").length > 0,
+    teardown: all("teardown").length > 0,
+  };
+}
+
+export async function inspectAll(
+  hosts: Hosts,
+  targets: readonly Target[],
+  limit: number,
+  look?: Look,
+): Promise<Map<string, HostFacts>> {
+  const facts = new Map<string, HostFacts>(targets.map(({ name }) => [name, {}]));
+  await inParallel(targets, limit, async (target) => facts.set(target.name, await inspect(hosts, target, look)));
+  return facts;
+}
+
+/** The control planes among `targets` that are whole members of this cluster. */
+export function controlsAmong(
+  hosts: Hosts,
+  targets: readonly Target[],
+  facts: ReadonlyMap<string, HostFacts>,
+  cluster: { readonly name: string; readonly ca?: string; readonly timeouts: Timeouts },
+): Control[] {
+  return targets.flatMap((target) => {
+    const host = facts.get(target.name);
+    const serves = isMember(host) && host.marker.role === "control-plane" && isOurs(host, cluster, target.name);
+    return serves ? [new Control(hosts, { ...target, address: host.marker.address }, cluster.timeouts)] : [];
+  });
+}
+
+/** The first whose API answers. They may be booting, so it waits. */
+export function answering(hosts: Hosts, controls: readonly Control[]): Promise<Control> {
+  return hosts.until(controls[0]?.limit("controlPlane") ?? 0, async (signal) => {
+    let failure: unknown;
+    for (const control of controls) {
+      try {
+        await control.once(["get", "--raw=/readyz", `--request-timeout=${control.timeouts.apiCall}`], signal);
+        return control;
+      } catch (error) {
+        failure = error;
+      }
+    }
+    throw failure;
+  });
+}
+
+export async function readCluster(control: Control): Promise<ClusterFacts> {
+  const reads = [control.nodes(), control.etcdMembers(), control.ledger(), control.tokens()] as const;
+  await Promise.allSettled(reads);
+  const [nodes, etcd, ledger, tokens] = await Promise.all(reads);
+  return { leader: control.node.name, nodes, etcd, ledger, invitations: tokens.length > 0 };
+}
+
+export async function observe(
+  hosts: Hosts,
+  wanted: Wanted,
+  knownCa: string | undefined,
+  settle: boolean,
+): Promise<Found> {
+  const targets = targetsOf(wanted.nodes);
+  const facts = await inspectAll(hosts, targets, wanted.parallel, { settle });
+  const found = { hosts: facts, former: new Map(), knownCa };
+  const controls = controlsAmong(hosts, targets, facts, { ...wanted, ca: knownCa });
+  if (controls.length === 0) return found;
+  let control: Control;
+  try {
+    control = await answering(hosts, controls);
+  } catch (error) {
+    if (!(error instanceof OperationError) || hosts.signal.aborted) throw error;
+    return { ...found, silence: [error.seen, error.output?.split("\n").at(-1)].filter(Boolean).join(": ") };
+  }
+  const cluster = await readCluster(control);
+  const former = targetsOf(cluster.ledger.nodes).filter(({ name, ...was }) => {
+    const now = wanted.nodes[name];
+    const remains = cluster.nodes.has(name) || memberOf(cluster.etcd, name, cluster.ledger.nodes[name]?.address);
+    return remains && (!now || (!isSamePlace(was, now) && !facts.get(name)?.marker));
+  });
+  const mayBeGone = { patience: Math.min(briefly, control.limit("connect")) };
+  return { ...found, cluster, former: await inspectAll(hosts, former, wanted.parallel, { settle, mayBeGone }) };
+}
+
+function isSamePlace(one: Place, other: Place): boolean {
+  return one.host === other.host && one.port === other.port;
+}

@@ -1,0 +1,282 @@
+// The planner: what is wanted and what was found give the steps, or a refusal. It touches nothing.
+import { isDeepStrictEqual } from "node:util";
+import {
+  type ClusterFacts,
+  emptyLedger,
+  type Found,
+  isMember,
+  isOurs,
+  type Ledger,
+  memberOf,
+  readinessLack,
+} from "../found.ts";
+import { refusal, targetsOf } from "../hosts.ts";
+import { checkAddition, checkRemoval, checkRestart } from "../quorum.ts";
+import { endpointOf, settingsOf } from "../settings.ts";
+import { inOrder, type Plan, type Stage, type Step, stepsOf } from "../steps.ts";
+import { addressOf, apiPort, namesWith, type Wanted, withPort } from "../wanted.ts";
+import { type Departure, departureSteps } from "./departures.ts";
+import { addonSteps, finalLedger, freshMarks, interimLedger, markSteps } from "./ledger.ts";
+import { checkMembers, checkNothingToLose, checkOwnership } from "./refusals.ts";
+
+export function plan(wanted: Wanted, found: Found): Plan {
+  checkOwnership(wanted, found.hosts, found.knownCa);
+  checkMembers(wanted, found);
+  if (found.cluster) return new Planner(wanted, found, found.cluster).plan();
+  const controlPlanes = namesWith("control-plane", wanted.nodes);
+  const [leader = ""] = controlPlanes;
+  const expired = controlPlanes.filter((name) => {
+    const host = found.hosts.get(name);
+    return isMember(host) && (host.renewing || (host.daysLeft ?? 1) <= 0);
+  });
+  if (expired.length > 0) {
+    return {
+      leader,
+      stages: [inOrder(expired.map((node) => ({ kind: "revive", node })))],
+      warnings: [],
+      partial: true,
+    };
+  }
+  checkNothingToLose(found);
+  return new Planner(wanted, found, {
+    leader,
+    nodes: new Map(),
+    etcd: [],
+    ledger: emptyLedger,
+    invitations: false,
+  }).plan();
+}
+
+class Planner {
+  readonly #wanted: Wanted;
+  readonly #found: Found;
+  readonly #cluster: ClusterFacts;
+  /** The wanted nodes by their standing. */
+  readonly #away: string[] = [];
+  readonly #staying: string[] = [];
+  readonly #joining: string[] = [];
+
+  constructor(wanted: Wanted, found: Found, cluster: ClusterFacts) {
+    this.#wanted = wanted;
+    this.#found = found;
+    this.#cluster = cluster;
+    for (const name of Object.keys(wanted.nodes).sort()) {
+      const host = found.hosts.get(name);
+      const isWhole = isMember(host) && (!this.#isControlPlane(name) || memberOf(cluster.etcd, name));
+      (host?.unreachable ? this.#away : isWhole ? this.#staying : this.#joining).push(name);
+    }
+  }
+
+  plan(): Plan {
+    const { leader, ledger: before } = this.#cluster;
+    const after = finalLedger(this.#wanted, before);
+    const interim = interimLedger(before, after);
+    const record = (from: Ledger, to: Ledger): Step[] =>
+      isDeepStrictEqual(from, to) ? [] : [{ kind: "record", ledger: to }];
+    const upgrades = this.#upgrades();
+    const warnings = this.#absences(upgrades.length > 0);
+    const { early, late } = this.#departures(upgrades.length > 0);
+    const isTornDown = [...this.#found.hosts.values()].some(({ teardown }) => teardown);
+    const stages = [
+      inOrder(isTornDown ? [{ kind: "resume" }] : []),
+      inOrder(this.#staying.flatMap((node) => this.#repairs(node))),
+      inOrder(early),
+      ...upgrades,
+      inOrder(this.#staying.flatMap((node) => this.#upkeep(node))),
+      this.#installs(),
+      inOrder(record(before, interim)),
+      ...this.#joins(),
+      inOrder([
+        ...this.#marks(),
+        ...addonSteps(before, after),
+        ...this.#readiness(),
+        ...late,
+        ...record(interim, after),
+      ]),
+    ].filter(({ lanes }) => lanes.flat().length > 0);
+    this.#checkQuorum(stages);
+    return { leader, stages, warnings };
+  }
+
+  #isControlPlane(name: string): boolean {
+    return this.#wanted.nodes[name]?.role === "control-plane";
+  }
+
+  /** A member that is down need not hold up work on the others, but it cannot be left behind by an upgrade. */
+  #absences(upgrading: boolean): string[] {
+    return this.#away.map((name) => {
+      const seen = `${name} could not be reached (${this.#found.hosts.get(name)?.unreachable})`;
+      const [was, now] = [this.#cluster.ledger.nodes[name], this.#wanted.nodes[name]];
+      const isSettled =
+        this.#cluster.nodes.get(name)?.version === this.#wanted.version &&
+        was?.serverId === now?.serverId &&
+        was?.host === now?.host;
+      if (isSettled && !upgrading) return `${seen}, and is left as it is`;
+      throw refusal(seen, "Nothing was changed. Check its address and the firewall, or take it out of the nodes.");
+    });
+  }
+
+  /**
+   * What is dead, or is in the way of a join, goes first. A node that works goes last, when its successors are there.
+   * But kubeadm finishes an upgrade only once every control plane has had it, so those go before one.
+   */
+  #departures(upgrading: boolean): { early: Step[]; late: Step[] } {
+    const { ledger, etcd } = this.#cluster;
+    const unwanted = Object.keys(ledger.nodes).filter((name) => !Object.hasOwn(this.#wanted.nodes, name));
+    const all = [...(this.#found.cluster ? this.#joining : []), ...unwanted.sort()].map((name) => {
+      const departure = this.#departure(name);
+      const member = memberOf(etcd, name, departure.address);
+      const isLate = unwanted.includes(name) && (member ? member.healthy && !upgrading : departure.host !== undefined);
+      if (member && unwanted.includes(name) && endpointOf(this.#wanted) === withPort(member.address, apiPort)) {
+        throw refusal(
+          `${name} cannot be removed, as its address is the cluster's endpoint`,
+          "Keep it, or build a new cluster behind a load balancer.",
+        );
+      }
+      return { isLate, isHealthy: member?.healthy === true, steps: departureSteps(departure, this.#cluster) };
+    });
+    all.sort((one, other) => Number(one.isHealthy) - Number(other.isHealthy));
+    const steps = (late: boolean): Step[] => all.flatMap((one) => (one.isLate === late ? one.steps : []));
+    return { early: steps(false), late: steps(true) };
+  }
+
+  #departure(node: string): Departure {
+    const { hosts, former } = this.#found;
+    const recorded = this.#cluster.ledger.nodes[node];
+    const now = this.#wanted.nodes[node];
+    const [place, facts] = former.has(node) ? [recorded, former.get(node)] : [now, hosts.get(node)];
+    const identity = { name: this.#wanted.name, ca: hosts.get(this.#cluster.leader)?.ca };
+    const host = place && facts && isOurs(facts, identity, node) ? { at: { ...place, name: node }, facts } : undefined;
+    const address = recorded?.address ?? (now && addressOf(now));
+    return { node, address, host, replaced: facts?.unreachable === undefined };
+  }
+
+  #repairs(node: string): Step[] {
+    const facts = this.#cluster.nodes.get(node);
+    if (!facts) return [{ kind: "register", node }];
+    return facts.cordonedByUs && !this.#isBehind(node) ? [{ kind: "uncordon", node }] : [];
+  }
+
+  #isBehind(name: string): boolean {
+    const { version } = this.#wanted;
+    return (
+      this.#found.hosts.get(name)?.marker?.version !== version ||
+      (this.#cluster.nodes.get(name)?.version ?? version) !== version
+    );
+  }
+
+  #upgrades(): Stage[] {
+    const { nodes, etcd } = this.#cluster;
+    const behind = this.#staying.filter((name) => this.#isBehind(name));
+    const hasBegun = (name: string): boolean =>
+      this.#found.hosts.get(name)?.apiServer === this.#wanted.version || nodes.get(name)?.cordonedByUs === true;
+    // The node at which an earlier run stopped is finished first, so that no second one is taken out of service.
+    const rank = (name: string): number => (memberOf(etcd, name)?.healthy === false ? 0 : hasBegun(name) ? 1 : 2);
+    behind.sort((one, other) => rank(one) - rank(other));
+    const isApplied = this.#staying.some(
+      (name) => this.#isControlPlane(name) && this.#found.hosts.get(name)?.marker?.version === this.#wanted.version,
+    );
+    const steps = (node: string, first: boolean): Step[] => {
+      const facts = nodes.get(node);
+      const keepsCordon = facts?.cordoned && !facts.cordonedByUs;
+      return [
+        { kind: "upgrade", node, first },
+        { kind: "drain", node, leaving: false, ready: facts?.lack === undefined },
+        { kind: "upgradeKubelet", node },
+        ...(keepsCordon ? [] : [{ kind: "uncordon", node } as const]),
+      ];
+    };
+    if (behind.length === 0) return [];
+    return [
+      inOrder(
+        behind
+          .filter((name) => this.#isControlPlane(name))
+          .flatMap((name, index) => steps(name, index === 0 && !isApplied)),
+      ),
+      {
+        lanes: behind.filter((name) => !this.#isControlPlane(name)).map((name) => steps(name, false)),
+        atOnce: this.#wanted.upgrade.workersAtOnce,
+      },
+    ];
+  }
+
+  #upkeep(node: string): Step[] {
+    const host = this.#found.hosts.get(node);
+    const steps: Step[] = [];
+    if (!this.#isControlPlane(node)) return steps;
+    if (host?.marker?.settings?.tuning !== settingsOf(this.#wanted).tuning) steps.push({ kind: "reconfigure", node });
+    const isDue = (host?.daysLeft ?? Number.POSITIVE_INFINITY) < this.#wanted.renewCertificatesWithinDays;
+    const isRenewedByUpgrade = this.#isBehind(node) && this.#wanted.upgrade.renewCertificates;
+    if (host?.renewing || (isDue && !isRenewedByUpgrade)) steps.push({ kind: "renew", node });
+    return steps;
+  }
+
+  #installs(): Stage {
+    const lanes = targetsOf(this.#wanted.nodes, this.#joining).map((at): Step[] => {
+      const node = at.name;
+      if (this.#found.cluster) return [{ kind: "install", node }];
+      const leftovers: Step[] = this.#found.hosts.get(node)?.marker
+        ? [{ kind: "wipe", node, at, phase: "creating" }]
+        : [];
+      return [
+        ...leftovers,
+        { kind: "install", node },
+        ...(node === this.#cluster.leader ? [{ kind: "init", node } as const] : []),
+      ];
+    });
+    lanes.sort((one, other) => other.length - one.length);
+    return { lanes, atOnce: this.#wanted.parallel };
+  }
+
+  /** etcd takes one new member at a time. Workers join meanwhile. */
+  #joins(): Stage[] {
+    const joins = this.#joining.filter((name) => this.#found.cluster || name !== this.#cluster.leader);
+    const controlPlanes = joins
+      .filter((name) => this.#isControlPlane(name))
+      .map((node): Step => ({ kind: "join", node }));
+    const workers = joins.filter((name) => !this.#isControlPlane(name)).map((node): Step[] => [{ kind: "join", node }]);
+    return [
+      inOrder(joins.length > 0 ? [{ kind: "invite", controlPlanes: controlPlanes.length > 0 }] : []),
+      { lanes: [controlPlanes, ...workers], atOnce: this.#wanted.parallel },
+      inOrder(this.#joining.length > 0 || this.#cluster.invitations ? [{ kind: "revoke" }] : []),
+    ];
+  }
+
+  #marks(): Step[] {
+    const joining = new Set(this.#joining);
+    const present = Object.entries(this.#wanted.nodes).map(([name, node]) => {
+      const marks = joining.has(name) ? freshMarks(this.#wanted, node) : this.#cluster.nodes.get(name);
+      return [name, marks ?? { labels: {}, taints: [] }] as const;
+    });
+    const steps = markSteps(this.#wanted, this.#cluster.ledger, new Map(present));
+    const mustRegister = this.#joining.length > 0 && (steps.length > 0 || !this.#wanted.waitForReady);
+    return mustRegister ? [{ kind: "await", nodes: this.#joining, ready: false }, ...steps] : steps;
+  }
+
+  #readiness(): Step[] {
+    const lacking = this.#staying.filter((name) => readinessLack(this.#cluster.nodes.get(name)));
+    const nodes = [...this.#joining, ...lacking].sort();
+    return this.#wanted.waitForReady && nodes.length > 0 ? [{ kind: "await", nodes, ready: true }] : [];
+  }
+
+  /** Follows etcd's membership through the steps. */
+  #checkQuorum(stages: readonly Stage[]): void {
+    let etcd = [...this.#cluster.etcd];
+    for (const step of stepsOf(stages)) {
+      if (step.kind === "leaveEtcd") {
+        const member = etcd.find(({ id }) => id === step.id);
+        if (member) checkRemoval(etcd, member);
+        etcd = etcd.filter((other) => other !== member);
+      }
+      if (!("node" in step) || !this.#isControlPlane(step.node)) continue;
+      if (step.kind === "join") {
+        checkAddition(etcd, step.node);
+        etcd.push({ id: "", name: step.node, address: "", learner: false, healthy: true });
+      }
+      if (step.kind === "upgrade" || step.kind === "renew" || step.kind === "reconfigure") {
+        checkRestart(etcd, step.node);
+        etcd = etcd.map((member) => (member.name === step.node ? { ...member, healthy: true } : member));
+      }
+    }
+  }
+}

@@ -1,0 +1,8 @@
+import * as control from "./control.ts";
+import { install } from "./install.ts";
+import * as node from "./node.ts";
+
+/** All that ever runs on a node. */
+export const scripts = { install, ...node, ...control };
+
+export type Action = keyof typeof scripts;

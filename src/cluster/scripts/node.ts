@@ -1,0 +1,150 @@
+// Scripts that look at one node, or change it.
+import { changing, prelude, scratch } from "./common.ts";
+
+export const inspect = String.raw`${prelude}
+[ -z "$settle" ] || flock /run/slipway.step true
+[ ! -f $state/node ] || printf 'marker=%s\n' "$(cat $state/node)"
+[ ! -f $state/teardown ] || echo teardown=yes
+[ ! -f $state/renewing ] || echo renewing=yes
+[ ! -f $kube/kubelet.conf ] || echo joined=yes
+for path in $kube/kubelet.conf $kube/manifests/kube-apiserver.yaml /var/lib/etcd/member; do
+  [ ! -e $path ] || echo occupied=yes
+done
+[ ! -f $kube/pki/ca.crt ] || echo "ca=$(tr -d '[:space:]' <$kube/pki/ca.crt | sha256sum | cut -c1-64)"
+if [ -f $kube/manifests/kube-apiserver.yaml ]; then
+  sed -n 's/^ *image: .*:v\([0-9.]*\).*/apiServer=\1/p' $kube/manifests/kube-apiserver.yaml
+  for name in apiserver apiserver-etcd-client apiserver-kubelet-client front-proxy-client etcd/server etcd/peer; do
+    openssl x509 -noout -enddate -in $kube/pki/$name.crt || :
+  done
+fi
+`;
+
+/** Takes or renews the lease for `seconds`, and prints who holds it. With no seconds, it gives the lease up. */
+export const lock = String.raw`${prelude}
+exec 9>/run/slipway.guard; flock 9
+file=/run/slipway.lock now=$(cut -d. -f1 /proc/uptime) expiry=0 holder=
+[ ! -s $file ] || read -r expiry holder <$file
+if [ "$holder" = "$owner" ] || [ "$expiry" -le "$now" ]; then
+  holder=$owner
+  printf '%s %s\n' $((now + seconds)) "$owner" >$file
+fi
+printf '%s\n' "$holder"
+`;
+
+export const kubeletLog = `${prelude}journalctl -u kubelet -n 12 -q --no-pager -o cat | cut -c1-400`;
+
+const withConfig = String.raw`${changing}printf %s "$config" >"$tmp/config.yaml"
+`;
+
+const kubeadmInit = 'kubeadm init --config "$tmp/config.yaml" --skip-token-print --skip-certificate-key-print';
+
+export const init = String.raw`${withConfig}mark "$before"
+${kubeadmInit}
+mark "$after"
+`;
+
+export const join = String.raw`${withConfig}mark "$before"
+kubeadm join --config "$tmp/config.yaml"
+mark "$after"
+`;
+
+/** Prints a join command. With a config, it also uploads the shared certificates under that config's key. */
+export const invite = String.raw`${withConfig}
+[ -z "$config" ] || kubeadm init phase upload-certs --upload-certs --config "$tmp/config.yaml" --skip-certificate-key-print >&2
+kubeadm token create --kubeconfig $kube/admin.conf --ttl "$ttl" --description slipway --print-join-command
+`;
+
+// Some releases refuse --yes beside --config.
+export const upgrade = String.raw`${withConfig}
+echo y | kubeadm upgrade "$verb" --config "$tmp/config.yaml"
+ls -dt $kube/tmp/kubeadm-backup-etcd-* 2>/dev/null | tail -n +3 | xargs -r rm -rf
+`;
+
+export const restartKubelet = String.raw`${changing}
+systemctl daemon-reload
+systemctl restart kubelet
+mark "$after"
+`;
+
+// A new label makes the kubelet start each pod afresh, and no manifest is ever missing.
+const restartControlPlane = String.raw`
+for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+  sed "/^    slipway-restart:/d; s/^  labels:\$/&\n    slipway-restart: $stamp/" $kube/manifests/$name.yaml >$kube/manifest.new
+  chmod 600 $kube/manifest.new
+  mv $kube/manifest.new $kube/manifests/$name.yaml
+done
+`;
+
+export const renew = String.raw`${withConfig}
+touch $state/renewing
+kubeadm certs renew all --config "$tmp/config.yaml"
+${restartControlPlane}
+rm $state/renewing
+`;
+
+/** Writes the API server's certificate and the manifests anew. A certificate is made aside, so that one is always there. */
+export const reconfigure = String.raw`${withConfig}
+mkdir "$tmp/pki"
+cp $kube/pki/ca.crt $kube/pki/ca.key "$tmp/pki"
+sed "s#^certificatesDir:.*#certificatesDir: $tmp/pki#" "$tmp/config.yaml" >"$tmp/aside.yaml"
+kubeadm init phase certs apiserver --config "$tmp/aside.yaml"
+cp "$tmp/pki/apiserver.key" "$tmp/pki/apiserver.crt" $kube/pki
+kubeadm init phase upload-config kubeadm --config "$tmp/config.yaml"
+kubeadm init phase control-plane all --config "$tmp/config.yaml"
+${restartControlPlane}
+mark "$after"
+`;
+
+// Without its kubeconfig, kubeadm does not wait for an API that may be gone, nor touch etcd's members.
+export const wipe = String.raw`${changing}
+mark "$before"
+systemctl stop kubelet
+rm -f $kube/admin.conf $kube/super-admin.conf $kube/manifests/etcd.yaml
+kubeadm reset --force
+if [ -n "$restoring" ] && [ -d /var/lib/etcd/member ]; then
+  rm -rf $state/etcd-before-restore
+  mv /var/lib/etcd/member $state/etcd-before-restore
+fi
+rm -rf /var/lib/etcd/member $kube/tmp $state/teardown $state/renewing
+for link in cni0 flannel.1; do ip link delete $link 2>/dev/null || :; done
+[ -n "$restoring" ] || rm -rf $state
+`;
+
+export const markTeardown = `${prelude}if [ -n "$begun" ]; then touch $state/teardown; else rm -f $state/teardown; fi`;
+
+export const kubeconfig = `${prelude}cat $kube/admin.conf`;
+
+/** What all control planes share, as base64 of a tar file. */
+export const keys = String.raw`${prelude}${scratch}
+tar -C $kube/pki -cf "$tmp/keys" ca.crt ca.key sa.key sa.pub front-proxy-ca.crt front-proxy-ca.key etcd/ca.crt etcd/ca.key
+base64 <"$tmp/keys"
+`;
+
+/** Turns the uploaded snapshot into a data folder, and so proves it sound before anything is erased. */
+export const unpackSnapshot = String.raw`${withConfig}
+rm -rf $state/restored
+if has etcdutl || has etcdctl; then
+  in_image() { env ETCDCTL_API=3 "$@"; }
+else
+  image=$(kubeadm config images list --config "$tmp/config.yaml" | grep /etcd:)
+  ctr -n k8s.io images ls -q | grep -qxF "$image" || kubeadm config images pull --config "$tmp/config.yaml"
+  in_image() { ctr -n k8s.io run --rm --mount type=bind,src=$state,dst=$state,options=rbind:rw "$image" "slipway-$$" "$@"; }
+fi
+tool=etcdutl
+help=$(in_image etcdutl snapshot restore --help 2>&1) || { tool=etcdctl; help=$(in_image etcdctl snapshot restore --help); }
+# A revision that went backwards would leave every watcher with its old view.
+case $help in *bump-revision*) set -- --bump-revision 1000000000 --mark-compacted ;; *) set -- ;; esac
+in_image $tool snapshot restore $state/snapshot.db --data-dir $state/restored --name "$name" \
+  --initial-cluster "$name=$peer" --initial-advertise-peer-urls "$peer" "$@"
+rm $state/snapshot.db
+`;
+
+export const initRestored = String.raw`${withConfig}mark "$before"
+mkdir -p $kube/pki /var/lib/etcd
+chmod 700 /var/lib/etcd
+printf %s "$keys" | base64 -d | tar -C $kube/pki -xf -
+mv $state/restored/member /var/lib/etcd/member
+rmdir $state/restored
+${kubeadmInit}
+mark "$after"
+`;

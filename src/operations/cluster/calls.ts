@@ -1,0 +1,142 @@
+// The cluster operations over SSH, and what the resources keep in state.
+import { type Access, fetchKubeconfig, type Kubeconfig, leave as leaveCluster } from "../../cluster/access.ts";
+import { backUp, restore as restoreCluster } from "../../cluster/backup.ts";
+import { targetsOf } from "../../cluster/hosts.ts";
+import * as lifecycle from "../../cluster/lifecycle.ts";
+import { endpointOf } from "../../cluster/settings.ts";
+import { describe, stepsOf } from "../../cluster/steps.ts";
+import * as teardown from "../../cluster/teardown.ts";
+import { localPath } from "../../ssh/local-paths.ts";
+import type { Applied } from "../cluster.ts";
+import type { Context, ResourceContext } from "../define.ts";
+import type { ClusterInput, Login } from "./schema.ts";
+import { type Contact, SshTransport } from "./transport.ts";
+
+type StoredAccess = Access & { readonly controlPlanes: readonly Contact[] };
+type StoredMember = { readonly access: StoredAccess; readonly node: Contact };
+type Reach = { readonly ssh: Login; readonly timeout: string };
+
+/** The clusters whose teardown this process has seen, so that their members need not ask. */
+const tornDown = new Set<string | undefined>();
+
+/** A refresh must not hold a plan up for as long as an apply would wait for servers to boot. */
+const atRefresh = { connect: "10s", controlPlane: "1m" };
+
+function recall(input: ClusterInput, context: ResourceContext<Applied>): { transport: SshTransport; ca?: string } {
+  const { members = {}, access } = context.prior ?? {};
+  const known = Object.values(members).map((text) => (JSON.parse(text) as StoredMember).node);
+  return { transport: new SshTransport(input, context, known), ca: access && (JSON.parse(access) as Access).ca };
+}
+
+export async function apply(input: ClusterInput, context: ResourceContext<Applied>): Promise<Applied> {
+  const { transport, ca: knownCa } = recall(input, context);
+  const { steps, ca } = await lifecycle.apply(input, transport.surroundings, knownCa);
+  tornDown.delete(ca);
+  const controlPlanes = lifecycle.controlPlanesOf(input).map((target) => transport.contact(target));
+  const access: StoredAccess = { name: input.name, ca, controlPlanes, timeouts: input.timeouts };
+  const contacts = targetsOf(input.nodes).map((target) => transport.contact(target));
+  const result = { steps: steps.map(describe), apiUrl: `https://${endpointOf(input)}` };
+  if (context.hostKeys !== "output") return result;
+  return {
+    ...result,
+    access: JSON.stringify(access),
+    members: Object.fromEntries(contacts.map((node) => [node.name, JSON.stringify({ access, node })])),
+    clusterFile: clusterFile(input, contacts),
+  };
+}
+
+function clusterFile({ charts: _, secrets: __, ssh, ...rest }: ClusterInput, contacts: readonly Contact[]): string {
+  const nodes = contacts.map(({ name, seen }) => [name, { hostKey: seen?.hostKey, ...rest.nodes[name] }]);
+  const { host, port, user, hostKey = contacts[0]?.seen?.bastionHostKey } = ssh.bastion ?? {};
+  const login = { user: ssh.user, port: ssh.port, bastion: ssh.bastion && { host, port, user, hostKey } };
+  return `${JSON.stringify({ ...rest, ssh: login, nodes: Object.fromEntries(nodes) }, null, 2)}\n`;
+}
+
+export async function preview(input: ClusterInput, context: Context): Promise<{ steps: string[] }> {
+  const { surroundings } = new SshTransport(input, context);
+  const { stages, warnings, partial } = await lifecycle.preview(input, surroundings);
+  for (const warning of warnings) surroundings.notice(warning);
+  if (partial) surroundings.notice("more steps may follow once the API is back");
+  return { steps: stepsOf(stages).map(describe) };
+}
+
+/** Write-only values are absent here, so charts and Secrets cannot be compared. A node that is not Ready is no drift. */
+export async function refresh(input: ClusterInput, context: ResourceContext<Applied>): Promise<"same" | "changed"> {
+  const { transport, ca } = recall(input, context);
+  const wanted = {
+    ...input,
+    charts: undefined,
+    secrets: undefined,
+    waitForReady: false,
+    timeouts: { ...input.timeouts, ...atRefresh },
+  };
+  const { stages, warnings } = await lifecycle.preview(wanted, transport.surroundings, ca);
+  for (const warning of warnings) transport.surroundings.notice(warning);
+  return stages.length > 0 ? "changed" : "same";
+}
+
+export async function destroy(input: ClusterInput, context: ResourceContext<Applied>): Promise<void> {
+  const { transport, ca } = recall(input, context);
+  await lifecycle.reset(input, transport.surroundings, { ca });
+}
+
+export async function reset(input: ClusterInput, context: Context): Promise<{ nodes: string[] }> {
+  return { nodes: await lifecycle.reset(input, new SshTransport(input, context).surroundings) };
+}
+
+export function kubeconfig(input: ClusterInput & { server?: string }, context: Context): Promise<Kubeconfig> {
+  const access = { ...input, controlPlanes: lifecycle.controlPlanesOf(input) };
+  return fetchKubeconfig(access, new SshTransport(input, context).surroundings, input.server);
+}
+
+export async function backup(input: ClusterInput & { folder: string }, context: Context): Promise<{ bytes: number }> {
+  return {
+    bytes: await backUp(input, localPath(input.folder, context), new SshTransport(input, context).surroundings),
+  };
+}
+
+export async function restore(
+  input: ClusterInput & { folder: string },
+  context: Context,
+): Promise<{ steps: string[] }> {
+  const { surroundings } = new SshTransport(input, context);
+  return { steps: await restoreCluster(input, localPath(input.folder, context), surroundings) };
+}
+
+function opened(input: Reach & { access: string }, context: Context): { access: Access; transport: SshTransport } {
+  const access: StoredAccess = JSON.parse(input.access);
+  return { access, transport: new SshTransport(input, context, access.controlPlanes) };
+}
+
+export async function leave(input: Reach & { member: string }, context: Context): Promise<void> {
+  const { access, node }: StoredMember = JSON.parse(input.member);
+  if (tornDown.has(access.ca)) return;
+  await leaveCluster(access, node, new SshTransport(input, context, [...access.controlPlanes, node]).surroundings);
+}
+
+export async function tearDown(
+  input: Reach & { access: string; deleteVolumes: boolean },
+  context: Context,
+): Promise<void> {
+  const { access, transport } = opened(input, context);
+  await teardown.tearDown(access, input.deleteVolumes, transport.surroundings);
+  tornDown.add(access.ca);
+}
+
+export async function callOffTeardown(
+  input: Reach & { access: string },
+  context: Context,
+): Promise<Record<string, never>> {
+  const { access, transport } = opened(input, context);
+  tornDown.delete(access.ca);
+  await teardown.callOff(access, transport.surroundings);
+  return {};
+}
+
+export function kubeconfigByAccess(
+  input: Reach & { access: string; server?: string },
+  context: Context,
+): Promise<Kubeconfig> {
+  const { access, transport } = opened(input, context);
+  return fetchKubeconfig(access, transport.surroundings, input.server);
+}

@@ -1,0 +1,103 @@
+// The executor's way to the hosts: SSH.
+import { type Command, type Surroundings, type Target, type Transport, Unreachable } from "../../cluster/hosts.ts";
+import { type Context, milliseconds } from "../define.ts";
+import { runJob } from "../remote/commands.ts";
+import { quote } from "../remote/quote.ts";
+import type { HostKeyOutput } from "../remote/schema.ts";
+import { isServerGone, Server } from "../remote/server.ts";
+import type { RemoteShell } from "../remote/shell.ts";
+import { listEntries } from "../remote/sources.ts";
+import { transfer } from "../remote/transfer.ts";
+import type { Login } from "./schema.ts";
+
+/** A machine, with the host keys that were recorded for it. */
+export type Contact = Target & { readonly seen?: Partial<HostKeyOutput> };
+
+export class SshTransport implements Transport {
+  readonly #login: Login;
+  readonly #context: Context;
+  readonly #deadline: number;
+  /** By `idOf`. */
+  readonly #seen = new Map<string, Partial<HostKeyOutput>>();
+  #bastion: Partial<HostKeyOutput> = {};
+
+  constructor({ ssh, timeout }: { ssh: Login; timeout: string }, context: Context, known: readonly Contact[] = []) {
+    this.#login = ssh;
+    this.#context = context;
+    this.#deadline = performance.now() + milliseconds(timeout);
+    for (const contact of known) if (contact.seen) this.#remember(contact, contact.seen);
+  }
+
+  get surroundings(): Surroundings {
+    const { signal, emit } = this.#context;
+    return {
+      transport: this,
+      signal,
+      status: (message) => void emit({ type: "status", message }),
+      notice: (message) => void emit({ type: "notice", message }),
+      waiting: (error) => void emit({ type: "waiting", error }),
+    };
+  }
+
+  /** The machine's place, with the host keys that it has shown. */
+  contact(target: Target): Contact {
+    const { name, host, port, user, hostKey, serverId } = target;
+    return { name, host, port, user, hostKey, serverId, seen: this.#seen.get(this.#idOf(target)) };
+  }
+
+  async run(target: Target, command: Command): Promise<{ status: number; lastLines: string }> {
+    const { action, script, values, signal, patience, onData } = command;
+    const emit: Context["emit"] = (event) => {
+      if (event.type !== "output") return this.#context.emit(event);
+      return event.stream === "stdout" ? onData(event.data) : undefined;
+    };
+    const context = { ...this.#context, signal, emit };
+    // Not exported, so that no program's environment holds a secret, or meets its limit on size.
+    const variables = Object.entries({ action, ...values }).map(([name, value]) => `${name}=${quote(value)}\n`);
+    const job = {
+      commands: [variables.join("") + script],
+      environment: {},
+      deadline: Math.max(this.#deadline, performance.now() + 5000),
+    };
+    return this.#withShell(target, context, patience, async (shell) => {
+      const transcript = await runJob(shell, job, context, {});
+      return { status: transcript.ending?.status ?? 1, lastLines: transcript.lastLines() };
+    });
+  }
+
+  async upload(target: Target, source: string, remoteFile: string): Promise<void> {
+    const context = this.#context;
+    const entries = listEntries({ [remoteFile]: { source, mode: "0600" } }, context);
+    await this.#withShell(target, context, undefined, (shell) => transfer(shell, entries, context));
+  }
+
+  async #withShell<T>(
+    target: Target,
+    context: Context,
+    patience: number | undefined,
+    work: (shell: RemoteShell) => Promise<T>,
+  ): Promise<T> {
+    const { host, port = this.#login.port, user = this.#login.user, hostKey, serverId } = target;
+    const prior = { ...this.#bastion, ...this.#seen.get(this.#idOf(target)) };
+    const server = new Server({ ...this.#login, host, port, user, hostKey, serverId }, { ...context, prior });
+    try {
+      return await server.withShell({ sudo: user !== "root", patience }, (shell) => {
+        this.#remember(target, server.accept(shell.connection));
+        return work(shell);
+      });
+    } catch (error) {
+      throw isServerGone(error) && !context.signal.aborted ? new Unreachable(error) : error;
+    }
+  }
+
+  /** A machine keeps its key when its address or its node's name changes. */
+  #idOf({ host, port = this.#login.port, serverId }: Target): string {
+    return serverId ?? `${host} ${port}`;
+  }
+
+  #remember(target: Target, seen: Partial<HostKeyOutput>): void {
+    const { bastionHostKey, bastionHostKeyScope } = seen;
+    if (bastionHostKey) this.#bastion = { bastionHostKey, bastionHostKeyScope };
+    this.#seen.set(this.#idOf(target), seen);
+  }
+}
