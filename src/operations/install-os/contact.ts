@@ -3,11 +3,9 @@ import { formatAddress } from "../../ssh/address.ts";
 import { fingerprint } from "../../ssh/public-key.ts";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
-import type { Listener } from "../calls.ts";
 import { milliseconds } from "../define.ts";
 import type { InstallInput } from "../install-os.ts";
 import type { HostKeyOutput } from "../remote/schema.ts";
-import { waitForSsh } from "../wait/ssh.ts";
 import type { BootConfig } from "./boot-config.ts";
 import { look, type Sight, whyNotRescue } from "./look.ts";
 import type { Marker } from "./marker.ts";
@@ -85,16 +83,8 @@ export function arrival(job: Job, marker: Marker, rescueKey?: string): Probe<Hos
   });
   const expectedMounts = marker.digest === boot.digest ? boot.mountPoints : [];
 
-  async function lookOnceUp(attempt: Attempt): Promise<Sight> {
-    // This notices the moment that sshd starts, where a single connection would wait out TCP's own pauses.
-    const emit: Listener = (event) => event.type === "waiting" && attempt.pending(event.error);
-    const { hostKey } = marker;
-    if (hostKey) await waitForSsh({ ...server.ssh, hostKey }, { ...server.context, signal: attempt.signal, emit });
-    return look(server, attempt);
-  }
-
   return async (attempt) => {
-    const sight = await lookOnceUp(attempt).catch((error: unknown) => {
+    const sight = await look(server, attempt).catch((error: unknown) => {
       const isRescue = rescueKey && error instanceof OperationError && error.seen.includes(fingerprint(rescueKey));
       if (!isRescue) throw error;
       const next = "The system is installed. Reset the server, then run this again.";

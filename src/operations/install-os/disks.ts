@@ -124,10 +124,17 @@ export async function findMarker(rescue: Rescue, disk: Disk): Promise<Marker | u
       if mount -t "$type" -o $options "/dev/$part" $work/mnt ||
         { [ "$type" = btrfs ] && mount -t btrfs -o ro,rescue=nologreplay "/dev/$part" $work/mnt; }; then
         for folder in ${rootFolders}; do ${sayMarker}; done
+      elif [ ! -e $work/writing ]; then
+        case $(blkid -p -s LABEL -o value "/dev/$part") in OEM | boot) fail unreadable "/dev/$part" ;; esac
       fi 2>/dev/null
       eval "$cleanup"; cleanup=
     done`;
   const answer = await rescue.step([script], {
+    unreadable: (partition) => ({
+      layer: "disk",
+      seen: `${partition} cannot be mounted, so it is not known whether ${disk.path} holds an installed system`,
+      next: `${untouched} Repair that filesystem. If the disk holds nothing of value, run wipefs -a ${partition} there.`,
+    }),
     protect: () => ({
       layer: "disk",
       seen: `${disk.path} could not be examined for an installed system`,

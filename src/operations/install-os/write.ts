@@ -46,12 +46,13 @@ export async function writeDisk(rescue: Rescue, writing: Writing): Promise<Marke
     use_of "$name"; [ -z "$use" ] || fail busy "$use"
     cleanup='umount $work/mnt 2>/dev/null'
     mark() { sync; printf '%s\\n' "$2" >"$1/.new" && chmod 644 "$1/.new"; sync; mv "$1/.new" "$1/${markerName}" && marker=$2; }
+    : >$work/writing
     ${copyImage(image, disk)}
     ${rereadPartitions}
     marker=
     ${place ? embedConfig(place, writing.marker) : plantHostKey(writing.marker)}
     umount $work/mnt || fail embed
-    rm -f $work/host_key $work/config; umount $work/packed $work/unpacked 2>/dev/null
+    rm -f $work/host_key $work/config $work/writing; umount $work/packed $work/unpacked 2>/dev/null
     say marker "$marker"`;
   const spoilt = (seen: string, next: string): Failure => ({
     layer: "disk",
@@ -118,6 +119,7 @@ function plantHostKey(marker: Marker): string {
           chmod 644 $folder${hostKeyPath}.pub || fail embed
         cloud=$folder/etc/cloud/cloud.cfg.d
         [ ! -d $cloud ] || echo 'ssh_deletekeys: false' >$cloud/99-slipway.cfg || fail embed
+        ! grep -qs '^SELINUX=enforcing' $folder/etc/selinux/config || : >$folder/.autorelabel
         mark $folder ${quote(JSON.stringify(marker))} || fail embed
       done`;
   const keyless = quote(JSON.stringify({ ...marker, hostKey: undefined }));
