@@ -95,12 +95,13 @@ ${restartControlPlane}
 mark "$after"
 `;
 
-// Without its kubeconfig, kubeadm does not wait for an API that may be gone, nor touch etcd's members.
+// Without its kubeconfig, kubeadm does not wait for an API that may be gone. Its etcd phase would erase the data that a
+// restore keeps, even with no manifest to name the folder.
 export const wipe = String.raw`${changing}
 mark "$before"
 systemctl stop kubelet
 rm -f $kube/admin.conf $kube/super-admin.conf $kube/manifests/etcd.yaml
-kubeadm reset --force
+kubeadm reset --force --skip-phases remove-etcd-member
 if [ -n "$restoring" ] && [ -d /var/lib/etcd/member ]; then
   rm -rf $state/etcd-before-restore
   mv /var/lib/etcd/member $state/etcd-before-restore
