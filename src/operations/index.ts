@@ -1,4 +1,5 @@
 import { authorize } from "./authorize.ts";
+import { token } from "./cloud/token.ts";
 import { clusterMember, clusterTeardown, ephemeralKubeconfig } from "./cluster/resources.ts";
 import {
   clusterApply,
@@ -35,4 +36,5 @@ export const providerOperations: readonly Operation[] = [
   clusterMember,
   clusterTeardown,
   ephemeralKubeconfig,
+  token,
 ];

@@ -92,7 +92,14 @@ test.each([{ profile: "ci" }, { profile: "me", roleArn }])(
     const assumed = () => aws.calls.filter(({ method }) => method === "POST").length;
     const steps = script(
       [/CREATING/, () => (aws.state.cluster.status = "PENDING")],
-      [/PENDING/, () => [expect(assumed()).toBe(1), skipMinutes(61), (aws.state.cluster.status = "FAILED")]],
+      [
+        /PENDING/,
+        () => {
+          expect(assumed()).toBe(1);
+          skipMinutes(61);
+          aws.state.cluster.status = "FAILED";
+        },
+      ],
     );
     const error = await waitFor({ eks: { cluster: clusterArn, ...login } }, { ...withProfiles(), ...steps }).catch(
       (error) => error,

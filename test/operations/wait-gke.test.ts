@@ -55,7 +55,14 @@ test("gets one access token, and another when that runs out", async () => {
   const granted = () => google.calls.filter(({ method }) => method === "POST").length;
   const steps = script(
     [/PROVISIONING/, () => (google.state.cluster.status = "RECONCILING")],
-    [/RECONCILING/, () => [expect(granted()).toBe(1), skipMinutes(61), (google.state.cluster.status = "ERROR")]],
+    [
+      /RECONCILING/,
+      () => {
+        expect(granted()).toBe(1);
+        skipMinutes(61);
+        google.state.cluster.status = "ERROR";
+      },
+    ],
   );
   const error = await errorOf(
     { ...cloudEnvironment(google.env), ...steps },
