@@ -1,0 +1,171 @@
+// A real SSH server with no shell behind it. It recognises slipway's requests and answers them; it runs nothing.
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import ssh2, { type AuthContext, type ServerChannel, type Session } from "ssh2";
+
+export interface Result {
+  status: number;
+  stdout?: string | Buffer;
+  stderr?: string;
+}
+
+export interface HostOptions {
+  /** A loopback address. */
+  address: string;
+  port: number;
+  /** Private keys. */
+  hostKeys: string[];
+  authorizedKeys: string[];
+  /** Stands for running one command. */
+  onCommand(text: string): Promise<Result>;
+  /** Takes a session that is not slipway's. */
+  onOtherSession?(command: string, channel: ServerChannel): void;
+}
+
+const quoted = String.raw`(?:'[^']*'|\\')+`;
+const unquote = (word: string) => word.replace(/'([^']*)'|\\'/g, (_, text) => text ?? "'");
+
+/** The variables that stand at the top of one of the cluster's scripts. */
+export function variablesOf(command: string) {
+  const assignments = command.trimStart().matchAll(new RegExp(`(\\w+)=(${quoted})\\n`, "gy"));
+  return Object.fromEntries([...assignments].map(([, name, value]) => [name, unquote(value)]));
+}
+
+/** ssh2 now and then makes an Ed25519 key that it cannot read. */
+export function newHostKey(type: "ed25519" | "ecdsa" = "ed25519") {
+  for (;;) {
+    const pair =
+      type === "ecdsa" ? ssh2.utils.generateKeyPairSync(type, { bits: 256 }) : ssh2.utils.generateKeyPairSync(type);
+    if (!(ssh2.utils.parseKey(pair.private) instanceof Error)) return pair;
+  }
+}
+
+/** Each request is a length and that many bytes. An empty line, which orders a stop, is passed over. */
+async function* requestsOn(channel: ServerChannel) {
+  let rest = Buffer.alloc(0);
+  for await (const chunk of channel.iterator({ destroyOnReturn: false })) {
+    rest = Buffer.concat([rest, chunk]);
+    for (;;) {
+      const [header, size] = /^\n*(\d+)\n/.exec(rest.toString("latin1", 0, 4096)) ?? [];
+      if (header === undefined || rest.length < header.length + Number(size)) break;
+      yield rest.toString("utf8", header.length, header.length + Number(size));
+      rest = rest.subarray(header.length + Number(size));
+    }
+  }
+}
+
+export class SimulatedSshd {
+  /** The text of ~/.ssh/authorized_keys. */
+  authorizedKeys: string;
+  readonly #options: HostOptions;
+  /** By type. */
+  readonly #hostKeys = new Map<string, string>();
+  readonly #sockets = new Set<Socket>();
+  readonly #listener = createServer({ noDelay: true }, (socket) => this.#serve(socket));
+
+  constructor(options: HostOptions) {
+    if (!options.address.startsWith("127.")) throw new Error(`${options.address} is not a loopback address`);
+    this.#options = options;
+    this.authorizedKeys = options.authorizedKeys.map((key) => `${key}\n`).join("");
+    for (const key of options.hostKeys) this.#addHostKey(key);
+  }
+
+  async start() {
+    await once(this.#listener.listen(this.#options.port, this.#options.address), "listening");
+    return this;
+  }
+
+  async stop() {
+    for (const socket of this.#sockets) socket.destroy();
+    await new Promise((resolve) => this.#listener.close(resolve));
+  }
+
+  #addHostKey(text: string) {
+    const key = ssh2.utils.parseKey(text);
+    if (key instanceof Error) throw key;
+    this.#hostKeys.set(key.type, text);
+  }
+
+  #serve(socket: Socket) {
+    this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
+    const server = new ssh2.Server({ hostKeys: [...this.#hostKeys.values()] }, (client) => {
+      client.on("error", () => socket.destroy());
+      client.on("authentication", (login) => (this.#admits(login) ? login.accept() : login.reject(["publickey"])));
+      client.on("session", (accept) => this.#open(accept()));
+    });
+    server.injectSocket(socket);
+  }
+
+  #admits(login: AuthContext) {
+    if (login.method !== "publickey") return false;
+    const blob = login.key.data.toString("base64");
+    const key = ssh2.utils.parseKey(`${login.key.algo} ${blob}`);
+    if (key instanceof Error || !this.authorizedKeys.includes(blob)) return false;
+    return !login.blob || !login.signature || key.verify(login.blob, login.signature, login.hashAlgo) === true;
+  }
+
+  #open(session: Session) {
+    session.on("pty", (accept) => accept?.());
+    session.on("exec", (accept, reject, { command }) => {
+      const { onOtherSession } = this.#options;
+      if (!command.includes("while read -r size")) return onOtherSession ? onOtherSession(command, accept()) : reject();
+      const channel = accept();
+      this.#converse(channel)
+        .catch((error) => channel.stderr.write(`${error.stack}\n`))
+        .finally(() => channel.end());
+    });
+  }
+
+  async #converse(channel: ServerChannel) {
+    let token = "";
+    const say = (words: string) => channel.write(`\x1e${token} ${words}\n`);
+    const sayTwice = (words: string) => {
+      say(words);
+      channel.stderr.write(`\x1e${token} ${words}\n`);
+    };
+    for await (const request of requestsOn(channel)) {
+      if (token === "") {
+        [, token] = /\\036(\w+) %s/.exec(request) ?? [];
+        sayTwice("hello");
+      }
+      const [, program] = new RegExp(`^program=(${quoted})$`, "m").exec(request) ?? [];
+      if (program === undefined) {
+        for (const question of request.split("\nsay done\n").slice(0, -1)) {
+          channel.write(this.#answer(question, say));
+          say("done");
+        }
+        continue;
+      }
+      let status = 0;
+      const commands = [...unquote(program).matchAll(new RegExp(`^ +eval (${quoted}) 5>`, "gm"))];
+      for (const [step, [, command]] of commands.entries()) {
+        sayTwice(`step ${step}`);
+        const result = await this.#options.onCommand(unquote(command).trimStart());
+        if (result.stdout) channel.write(result.stdout);
+        if (result.stderr) channel.stderr.write(result.stderr);
+        status = result.status;
+        if (status !== 0) break;
+      }
+      sayTwice(`exit ${status} ended`);
+    }
+  }
+
+  /** What a request that is no job prints. No run leaves a record here. */
+  #answer(question: string, say: (words: string) => void) {
+    const [, keyType] = /ssh-keygen -q -t (ed25519|ecdsa)/.exec(question) ?? [];
+    const [, newKeys] = /printf '([^']*)' >"\$new"/.exec(question) ?? [];
+    if (keyType === "ed25519" || keyType === "ecdsa") {
+      const pair = newHostKey(keyType);
+      this.#addHostKey(pair.private);
+      return pair.public;
+    }
+    if (question.includes("show authorized_keys")) {
+      say("authorized_keys");
+      return `${Buffer.from(this.authorizedKeys).toString("hex")}/`;
+    }
+    if (newKeys !== undefined) this.authorizedKeys = newKeys;
+    else if (question.includes("say unwritable")) say("none");
+    else if (!question.includes('rm -f "$record.out"')) throw new Error(`not simulated: ${question.slice(-200)}`);
+    return "";
+  }
+}
