@@ -14,7 +14,7 @@ export function referencePages(): Map<string, string> {
 }
 
 /** As `npm run format` would leave it. */
-function formatted(input: string): string {
+export function formatted(input: string): string {
   const biome = ["node_modules/@biomejs/biome/bin/biome", "format", "--stdin-file-path=page.md"];
   return execFileSync(process.execPath, biome, { input, encoding: "utf8" });
 }

@@ -20,6 +20,8 @@ export interface Body {
   attribute(name: string): Attribute | undefined;
   /** JSON cannot tell a block from an attribute, so there this lists every property. */
   attributes(): readonly Attribute[];
+  /** Every block, whatever its type. In JSON there are none, for the same reason. */
+  nested(): readonly Block[];
   /** Throws a ParseError if a block of this type has another number of labels. */
   blocks(type: string, labelCount: number): readonly Block[];
 }

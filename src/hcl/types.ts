@@ -20,8 +20,8 @@ export type Type =
 
 const TYPE_NAMES = ["any", "string", "number", "bool", "list", "set", "map", "tuple", "object"];
 
-/** A default in a type can call no function, so it needs no machine. */
-const NOWHERE: Surroundings = {
+/** For what needs no machine, such as a default in a type. */
+export const NOWHERE: Surroundings = {
   workingDirectory: "/",
   home: "/",
   windows: false,

@@ -1,3 +1,4 @@
+import { remembering } from "../support/remember.ts";
 import type { Host } from "./host.ts";
 import { type Software, software } from "./package-table.ts";
 import { words } from "./words.ts";
@@ -23,9 +24,17 @@ function command(entry: Software, manager: string, installer: string): string | 
   return found && `${installer} ${found.name}`;
 }
 
+const providersOf = remembering((program: string) =>
+  software.filter(({ programs }) => words(programs).includes(program)),
+);
+
+const packagesNamed = remembering((wanted: string) =>
+  software.filter((entry) => packagesOf(entry).some(({ name }) => bareName(name) === wanted)),
+);
+
 /** A command that installs the program on the host, perhaps with a note in brackets, or else its maker's page. */
 export function installHint(program: string, host: Pick<Host, "packageManager">): string | undefined {
-  const entries = software.filter(({ programs }) => words(programs).includes(program));
+  const entries = providersOf(program);
   const manager = host.packageManager;
   for (const entry of entries) {
     const native = manager && command(entry, manager, systemInstallers[manager]);
@@ -53,7 +62,7 @@ function bareName(name: string): string {
  */
 export function programsOf(packageName: string): readonly string[] | undefined {
   const wanted = bareName(packageName);
-  const entries = software.filter((entry) => packagesOf(entry).some(({ name }) => bareName(name) === wanted));
+  const entries = packagesNamed(wanted);
   if (entries.length === 0) return undefined;
   const programs = entries.flatMap((entry) => words(`${entry.programs} ${entry.brings ?? ""}`));
   // Homebrew's python@3.12 provides python3.12.

@@ -34,6 +34,10 @@ function overridden(base: Body, override: Body): Body {
   return {
     attribute: (name) => override.attribute(name) ?? base.attribute(name),
     attributes: () => [...base.attributes().filter(({ name }) => !override.attribute(name)), ...override.attributes()],
+    nested: () => [
+      ...base.nested().filter(({ type }) => !override.nested().some((block) => block.type === type)),
+      ...override.nested(),
+    ],
     blocks(type, labelCount) {
       const replacing = override.blocks(type, labelCount);
       return replacing.length > 0 ? replacing : base.blocks(type, labelCount);

@@ -23,6 +23,7 @@ import { writtenFiles } from "./written-files.ts";
 export interface Apply {
   readonly host: Host;
   readonly disk: Disk;
+  readonly tree: ModuleNode;
   readonly evaluation: Evaluation;
   readonly steps: readonly Step[];
   writtenFiles(): World["effects"];
@@ -96,5 +97,12 @@ export function predictApply(directory: string, host: Host, options: InputOption
   // Terragrunt copies a unit's own files over those of its module.
   const copied = moduleDirectory === directory ? [] : (namesIn(directory) ?? []);
   let written: World["effects"] | undefined;
-  return { host, disk, evaluation, steps, writtenFiles: () => (written ??= writtenFiles(root, disk, host, copied)) };
+  return {
+    host,
+    disk,
+    tree: root.node,
+    evaluation,
+    steps,
+    writtenFiles: () => (written ??= writtenFiles(root, disk, host, copied)),
+  };
 }

@@ -5,7 +5,21 @@ import type { Summary } from "./summary.ts";
 export function jsonReport({ findings, unchecked, failures }: Summary, { directory }: CheckResult): string {
   const report = {
     findings: findings.map(
-      ({ rule, severity, file, line, column, addresses, host, message, consequence, help, levers, trail }) => ({
+      ({
+        rule,
+        severity,
+        file,
+        line,
+        column,
+        addresses,
+        host,
+        message,
+        consequence,
+        help,
+        levers,
+        trail,
+        replacement,
+      }) => ({
         rule,
         severity,
         file,
@@ -17,6 +31,7 @@ export function jsonReport({ findings, unchecked, failures }: Summary, { directo
         message,
         consequence,
         help: `${help} ${levers}`.trim(),
+        replacement,
         trail: trail.map(({ label, span }) => ({ label, ...locate(span, directory) })),
       }),
     ),

@@ -47,3 +47,23 @@ export function summarize({ directory, findings, unchecked, failures }: CheckRes
     failures: groupBy(refusals, ({ file, line, message }) => [file, line, message]).map(([first]) => first),
   };
 }
+
+/** One fault, on each host that has it. */
+export type Alike = [Summary["findings"][number], ...Summary["findings"]];
+
+export const acrossHosts = ({ findings }: Summary): Alike[] =>
+  groupBy(findings, ({ file, line, rule, severity, message, consequence }) => [
+    file,
+    line,
+    rule,
+    severity,
+    message,
+    consequence,
+  ]);
+
+/** All that there is to say of a fault, for the formats that have one text for it. */
+export function sentencesOf(alike: Alike): string[] {
+  const [{ message, addresses, consequence, levers, replacement }] = alike;
+  const where = `In ${addresses[0]}, on ${alike.map(({ host }) => host).join(", ")}: ${message}.`;
+  return [where, consequence, ...new Set(alike.map(({ help }) => help)), levers, replacement ?? ""].filter(Boolean);
+}

@@ -2,9 +2,7 @@ import type { Colors } from "picocolors/types.js";
 import type { CheckResult } from "../rules/engine/check.ts";
 import { cautiousExcerptOf, type Excerpt, excerptOf } from "./excerpts.ts";
 import { locate, printable } from "./locations.ts";
-import { groupBy, type Summary } from "./summary.ts";
-
-type Alike = [Summary["findings"][number], ...Summary["findings"]];
+import { type Alike, acrossHosts, groupBy, type Summary } from "./summary.ts";
 
 const MAX_UNCHECKED = 20;
 
@@ -24,7 +22,8 @@ function quote(
 }
 
 function describe(alike: Alike, { directory, secrets }: CheckResult, colors: Colors): string[] {
-  const [{ rule, severity, message, file, line, column, span, addresses, consequence, levers, trail }] = alike;
+  const [{ rule, severity, message, file, line, column, span, addresses, consequence, levers, trail, replacement }] =
+    alike;
   const { bold, cyan, dim } = colors;
   const paint = severity === "error" ? colors.red : colors.yellow;
   const others = addresses.length > 1 ? ` and ${addresses.length - 1} more` : "";
@@ -46,6 +45,12 @@ function describe(alike: Alike, { directory, secrets }: CheckResult, colors: Col
       (same) => `  ${bold(helps.length > 1 ? `help (${hostsOf(same)}):` : "help:")} ${printable(same[0].help)}`,
     ),
     ...(levers ? [`  ${bold("inputs:")} ${printable(levers)}`] : []),
+    ...(replacement
+      ? [
+          `  ${bold("instead:")} with slipway's provider (docs/replacing-glue.md)`,
+          ...replacement.split("\n").map((text) => `    ${printable(text)}`),
+        ]
+      : []),
     "",
   ];
 }
@@ -70,14 +75,7 @@ export function uncheckedLines({ unchecked }: Summary, { bold }: Colors): string
 
 export function textReport(summary: Summary, result: CheckResult, colors: Colors): string {
   if (summary.failures.length > 0 && result.steps === 0 && summary.unchecked.length === 0) return "";
-  const groups = groupBy(summary.findings, ({ file, line, rule, severity, message, consequence }) => [
-    file,
-    line,
-    rule,
-    severity,
-    message,
-    consequence,
-  ]);
+  const groups = acrossHosts(summary);
   const errors = groups.filter(([{ severity }]) => severity === "error").length;
   const tally =
     groups.length === 0

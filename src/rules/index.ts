@@ -15,6 +15,7 @@ import { prompt } from "./prompt.ts";
 import { remoteReboot } from "./remote-reboot.ts";
 import { remoteScript } from "./remote-script.ts";
 import type { Rule } from "./rule.ts";
+import { schemaDrift } from "./schema-drift.ts";
 import { secretArgument } from "./secret-argument.ts";
 import { shebang } from "./shebang.ts";
 import { shellSyntax } from "./shell-syntax.ts";
@@ -52,4 +53,5 @@ export const rules: readonly Rule[] = [
   secretArgument,
   sshKey,
   userData,
+  schemaDrift,
 ];

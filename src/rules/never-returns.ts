@@ -63,17 +63,17 @@ and its errors, so "nohup server >log &" still hangs. Write "nohup server >log 2
       );
     }
     if (event.kind !== "program" || hasDeadline(event.circumstances.under)) return undefined;
-    const { background, holdsOutput, piped, script, under } = event.circumstances;
+    const { background, holdsOutput, piped, scriptHas, under } = event.circumstances;
     const { name } = event.program;
     const doing = keepsDoing(event, scene);
     if (background) {
       const daemon = doing !== undefined || (under.includes("nohup") && !/^(sleep|sh|bash)$/.test(name));
-      if (!daemon || !holdsOutput || scene.step.server || /\b(p?kill(all)?|exec +\d?>)/.test(script)) return undefined;
+      if (!daemon || !holdsOutput || scene.step.server || scriptHas(/\b(p?kill(all)?|exec +\d?>)/)) return undefined;
       const message = `${name} runs in the background but keeps the step's stdout or stderr pipe open, and the engine waits for that`;
       return hazard(`background ${name}`, message, HANGS, "Redirect both streams: >log 2>&1 &.", doing !== undefined);
     }
     // A reader that stops, such as `grep -m 1`, ends it.
-    if (piped && /\| *(grep +-\w*[qm]|head|sed .*q|awk .*exit|while )/.test(script)) return undefined;
+    if (piped && scriptHas(/\| *(grep +-\w*[qm]|head|sed .*q|awk .*exit|while )/)) return undefined;
     const help = "Bound it with timeout, or put it in the background with >log 2>&1 &.";
     if (doing) return hazard(`foreground ${name}`, `${name} ${doing}, and never returns`, HANGS, help, true);
     return mayKeepDoing(new CommandLine(event))

@@ -20,7 +20,7 @@ function sshPrompt(event: Started): Hazard | undefined {
   const name = event.program.name;
   if (
     !/^(no|off|accept-new|yes)$/.test(options.get("stricthostkeychecking") ?? "") &&
-    !event.circumstances.script.includes("ssh-keyscan")
+    !event.circumstances.scriptHas(/ssh-keyscan/)
   ) {
     const help = "Add -o BatchMode=yes -o StrictHostKeyChecking=accept-new.";
     return hazard(
@@ -133,10 +133,10 @@ function onTerminal(line: CommandLine, { circumstances }: Started): Hazard | und
   }
   const pages =
     (line.is("systemctl", /^(status|list-units|cat)$/) || line.is("journalctl")) && !line.has("--no-pager", "-f");
-  if (pages && circumstances.holdsOutput && !circumstances.piped && !/PAGER=/.test(circumstances.script)) {
+  if (pages && circumstances.holdsOutput && !circumstances.piped && !circumstances.scriptHas(/PAGER=/)) {
     return hazard("pager", `${name} opens an interactive pager when its output is long`, WAITS, "Add --no-pager.");
   }
-  if (line.is(/^apt(-get)?$/, /upgrade$/) && line.has(...YES) && !circumstances.script.includes("DEBIAN_FRONTEND")) {
+  if (line.is(/^apt(-get)?$/, /upgrade$/) && line.has(...YES) && !circumstances.scriptHas(/DEBIAN_FRONTEND/)) {
     return hazard(
       "debconf",
       `${name} upgrade may prompt about a changed config file, -y or not`,

@@ -13,7 +13,7 @@ function goesDownNow(line: CommandLine): boolean {
 const IN_FOREGROUND =
   /(^|[;\n]|&&)\s*(sudo( -\w+)* )?(\S*\/)?(reboot|poweroff|systemctl (reboot|poweroff)|shutdown( -\w)* now)\s*($|[;\n])/;
 
-const HELP = "Schedule it and end the step first, as with shutdown -r +1.";
+const HELP = "Schedule it and end the step first, as with shutdown -r +1, or use slipway_reboot.";
 
 export const remoteReboot: Rule = {
   name: "remote-reboot",

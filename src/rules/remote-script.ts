@@ -18,12 +18,12 @@ Make "set -e" the first entry. An empty or null entry is an error, so wrap a lis
 
   watch(event, { step }) {
     if (step.kind !== "remote-exec" || step.tolerated || event.kind !== "program") return undefined;
-    const { unheard, script } = event.circumstances;
+    const { unheard, scriptHas } = event.circumstances;
     const minor =
       MINOR.test(event.program.name) ||
       new CommandLine(event).is("systemctl", /^(daemon-reload|stop|disable|status|is-.*)$/);
     // A script that exits by itself on failures has had thought put into them.
-    if (!unheard || minor || /\bset +(-\w*e|-o errexit)|\bexit [1-9]|^#!.* -\w*e|\$\?/.test(script)) return undefined;
+    if (!unheard || minor || scriptHas(/\bset +(-\w*e|-o errexit)|\bexit [1-9]|^#!.* -\w*e|\$\?/)) return undefined;
     const message = `the script has no set -e, so a failure of ${visible(event.program.name)} is hidden by the last command's status`;
     const consequence = "The apply stays green with the server half set up.";
     return { ...hazard("errexit", message, consequence, 'Start the script with "set -e".'), replacement: "run" };

@@ -1,6 +1,8 @@
 import type { Span } from "../hcl/source.ts";
+import type { Block } from "../hcl/syntax.ts";
 import type { Host } from "../hosts/host.ts";
 import type { View } from "../project/disk.ts";
+import type { ProviderSchema } from "../project/provider-schemas.ts";
 import type { Settings, Step } from "../project/steps/step.ts";
 import type { Event, Fault } from "../shell/events.ts";
 import type { World } from "../shell/world.ts";
@@ -57,6 +59,11 @@ export interface Flaw extends Advice {
   readonly span?: Span;
 }
 
+/** Something in a block that its provider does not accept. */
+export interface Misfit extends Pick<Advice, "message" | "help"> {
+  readonly span: Span;
+}
+
 export interface Rule {
   readonly name: string;
   readonly summary: string;
@@ -68,4 +75,6 @@ export interface Rule {
   watch?(event: Event, scene: Scene): Hazard | undefined;
   /** Sees a step's arguments, once for each way that they may turn out. */
   inspectStep?(settings: Settings, scene: StepScene): readonly Flaw[];
+  /** Sees each resource and provider block, under `--schema`. */
+  inspectBlock?(block: Block, providers: ReadonlyMap<string, ProviderSchema>): readonly Misfit[];
 }

@@ -17,10 +17,7 @@ get_parent_terragrunt_dir().`,
   inspect(event, scene) {
     if (scene.step.kind !== "hook") return undefined;
     if (event.kind === "program") {
-      const direct =
-        event.circumstances.script === "" &&
-        event.circumstances.under.length === 0 &&
-        !/^(cmd|powershell|pwsh|ssh|wsl)$/.test(event.program.name);
+      const direct = event.circumstances.direct && !/^(cmd|powershell|pwsh|ssh|wsl)$/.test(event.program.name);
       const operator = direct ? event.args.find(({ text }) => /^(&&|\|\||\||>>?|2>&1)$/.test(text)) : undefined;
       const message = `the hook runs without a shell, so ${operator?.text} is passed to ${visible(event.program.name)} as a plain word`;
       return operator && { key: "operator", effect: "misbehaves", message, help: THROUGH_A_SHELL };

@@ -3,8 +3,9 @@ import { type FeatureName, features, type Shell, supports } from "./dialects.ts"
 import type { Event, Fault, Occurrence, Place } from "./events.ts";
 import type { Machine } from "./machine.ts";
 import { resolvePath } from "./paths.ts";
-import type { State, Status, Variable } from "./state.ts";
+import type { State, Status } from "./state.ts";
 import { HOLE, plainText, type Range, spanOf, type Text } from "./text.ts";
+import type { Variable } from "./variable-table.ts";
 import type { World } from "./world.ts";
 
 export interface Note {

@@ -29,8 +29,10 @@ export interface Circumstances {
   readonly piped: boolean;
   /** Its output or its errors still go to the engine. */
   readonly holdsOutput: boolean;
-  /** All of the script that it stands in. */
-  readonly script: string;
+  /** No script starts it. */
+  readonly direct: boolean;
+  /** Whether the script that it stands in holds this anywhere. */
+  scriptHas(pattern: RegExp): boolean;
   variable(name: string): string | undefined;
   file(path: string): Entry;
 }

@@ -56,7 +56,7 @@ function readPlainly(
   const value = read(name, state, context);
   if (/^(EPOCH)?SECONDS$/.test(name)) context.run.tally.countings++;
   const feature = name === "RANDOM" ? "random" : BASH_ONLY.test(name) ? "bashVariable" : undefined;
-  if (feature && !state.variables.has(name) && !supports(context.shell, feature)) {
+  if (feature && !state.variables.get(name) && !supports(context.shell, feature)) {
     uses(feature, where, state, context);
     return HOLE;
   }

@@ -38,7 +38,7 @@ export function inSubshell(state: State, context: Context, body: Body): State | 
 
 /** Runs `body` as a new program, which inherits only the environment and the folder. */
 export function inNewProcess(state: State, context: Context, body: Body): State | undefined {
-  const environment = new Map([...state.variables].filter(([, variable]) => variable.exported));
+  const environment = state.variables.exported();
   const { met, output, secondsSlept, lastMessage, opaque } = state;
   const child = { ...initialState(state.directory, environment), met, output, secondsSlept, lastMessage, opaque };
   return inProcess(state, child, { ...context, exempt: false, silenced: false, final: true, call: undefined }, body);

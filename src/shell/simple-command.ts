@@ -7,18 +7,9 @@ import { execute } from "./interpret.ts";
 import { launch } from "./launch.ts";
 import { joinEndings } from "./process.ts";
 import { withRedirects } from "./redirects.ts";
-import {
-  assign,
-  finish,
-  OK,
-  print,
-  type ShellFunction,
-  type State,
-  type Status,
-  textOf,
-  type Variable,
-} from "./state.ts";
+import { assign, finish, OK, print, type ShellFunction, type State, type Status, textOf } from "./state.ts";
 import { HOLE, spanOf } from "./text.ts";
+import type { Variable } from "./variable-table.ts";
 import { declare } from "./variables.ts";
 
 /** Gives the failure, if this shell does not read the word as an assignment at all. */
@@ -42,10 +33,7 @@ export function runAssignment(node: Assignment, state: State, context: Context):
 }
 
 function restore(state: State, shadowed: ReadonlyMap<string, Variable | undefined>): void {
-  for (const [name, variable] of shadowed) {
-    if (variable) state.variables.set(name, variable);
-    else state.variables.delete(name);
-  }
+  for (const [name, variable] of shadowed) state.variables.set(name, variable);
 }
 
 function runAssignmentsAlone(assignments: readonly Assignment[], state: State, context: Context): State {

@@ -3,8 +3,10 @@ import { MAX_COMMANDS } from "./interpret.ts";
 import { launch } from "./launch.ts";
 import { findProgram, hasFolder, notFound } from "./lookup.ts";
 import { resolvePath } from "./paths.ts";
-import { finish, INHERITED_PATH, initialState, presumeWorks, type State, type Variable } from "./state.ts";
+import { finish, INHERITED_PATH, initialState, presumeWorks, type State } from "./state.ts";
 import { HOLE, isKnown, plainText, spanOf, type Text } from "./text.ts";
+
+import { type Variable, VariableTable } from "./variable-table.ts";
 
 /** A program as the engine or a provider starts it. */
 export interface Invocation {
@@ -71,7 +73,7 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
   const variables = new Map<string, Variable>([["PATH", { value: INHERITED_PATH, exported: true }]]);
   for (const [name, value] of invocation.environment)
     variables.set(name, { value: value.text, exported: true, origin: () => spanOf(value) });
-  const state = initialState(setting.world.files.root, variables);
+  const state = initialState(setting.world.files.root, new VariableTable(variables));
   const context: Context = {
     run,
     script: plainText(""),

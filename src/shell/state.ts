@@ -1,7 +1,8 @@
 import type { CompoundCommand, CompoundList, Redirected } from "unbash";
-import type { Span } from "../hcl/source.ts";
+
 import type { Occurrence } from "./events.ts";
 import { HOLE, type Text } from "./text.ts";
+import type { Variable, VariableTable } from "./variable-table.ts";
 
 export interface Status {
   /** `likely` is a program that is expected to work; `unknown` is a question that we cannot answer. */
@@ -20,13 +21,6 @@ export function statusOf(answer: boolean | undefined): Status {
   return answer ? OK : FAILED;
 }
 
-export interface Variable {
-  /** `undefined` once it is known to be unset. */
-  readonly value: string | readonly string[] | undefined;
-  readonly exported: boolean;
-  readonly origin?: () => Span | undefined;
-}
-
 export interface ShellFunction {
   readonly body: CompoundCommand | Redirected | CompoundList;
   readonly script: Text;
@@ -35,7 +29,7 @@ export interface ShellFunction {
 
 /** One process at one point, over all the paths that lead there. What differs between them is a hole. */
 export interface State {
-  variables: Map<string, Variable>;
+  variables: VariableTable;
   functions: ReadonlyMap<string, ShellFunction>;
   /** `$0`. */
   name: string;
@@ -58,7 +52,7 @@ export interface State {
 /** Stands in `PATH` for the folders that the engine itself was given. */
 export const INHERITED_PATH = "\uE001";
 
-export function initialState(directory: string, variables: Map<string, Variable>): State {
+export function initialState(directory: string, variables: VariableTable): State {
   return {
     variables,
     functions: new Map(),
@@ -76,7 +70,7 @@ export function initialState(directory: string, variables: Map<string, Variable>
   };
 }
 
-export const fork = (state: State): State => ({ ...state, variables: new Map(state.variables) });
+export const fork = (state: State): State => ({ ...state, variables: state.variables.copy() });
 
 export function finish(state: State, status: Status): State {
   state.status = status;
@@ -139,9 +133,8 @@ const intersect = <T>(left: ReadonlySet<T>, right: ReadonlySet<T>): ReadonlySet<
   left === right ? left : new Set([...left].filter((item) => right.has(item)));
 
 function mergeInto(left: State, right: State): State {
-  for (const name of new Set([...left.variables.keys(), ...right.variables.keys()])) {
-    const [ours, theirs] = [left.variables.get(name), right.variables.get(name)];
-    if (ours !== theirs) left.variables.set(name, mergeVariable(name, ours, theirs));
+  for (const name of left.variables.differences(right.variables)) {
+    left.variables.set(name, mergeVariable(name, left.variables.get(name), right.variables.get(name)));
   }
   if (left.functions !== right.functions) left.functions = new Map([...right.functions, ...left.functions]);
   if (!same(left.positional, right.positional)) left.positional = undefined;
@@ -167,5 +160,6 @@ export function merge(states: readonly (State | undefined)[]): State | undefined
 /** Whether another turn of a loop would do just what the last one did. */
 export function unchanged(before: State, after: State): boolean {
   if (before.directory !== after.directory || !same(before.positional, after.positional)) return false;
-  return [...after.variables].every(([name, { value }]) => same(value, before.variables.get(name)?.value));
+  const names = after.variables.differences(before.variables);
+  return names.every((name) => same(after.variables.get(name)?.value, before.variables.get(name)?.value));
 }

@@ -1,10 +1,24 @@
+import { HclError } from "../../hcl/errors.ts";
+import { fixReport } from "../../report/fixes.ts";
+import { githubReport } from "../../report/github.ts";
 import { jsonReport } from "../../report/json.ts";
-import { textReport } from "../../report/text.ts";
+import { sarifReport } from "../../report/sarif.ts";
+import { summarize } from "../../report/summary.ts";
+import { failureReport, textReport } from "../../report/text.ts";
+import { type CheckResult, check } from "../../rules/engine/check.ts";
+import { applyEdit, type Edit, planEdits } from "../../rules/engine/fixes.ts";
 import { describeFlags, parseArguments } from "../arguments.ts";
-import type { Run } from "../command.ts";
-import { chooseFormat, colorsFor, projectFlags, runCheck } from "./checking.ts";
+import { type Io, type Run, UsageError } from "../command.ts";
+import { chooseFormat, colorsFor, optionsOf, projectFlags } from "./checking.ts";
 
-const flags = { strict: { type: "boolean", description: "Fail on warnings too" }, ...projectFlags } as const;
+const flags = {
+  format: { type: "string", value: "FORMAT", description: "text (default), json, sarif or github" },
+  strict: { type: "boolean", description: "Fail on warnings too" },
+  fix: { type: "boolean", description: "Mend line ends, byte order marks and exec bits, and report what is left" },
+  "dry-run": { type: "boolean", description: "With --fix, show the changes and make none" },
+  schema: { type: "boolean", description: "Ask the engine what the installed providers accept. It needs init" },
+  ...projectFlags,
+} as const;
 
 const help = `Says what in a Terraform or OpenTofu project will fail on this machine or another. It runs nothing from the project.
 
@@ -14,17 +28,47 @@ ${describeFlags(flags)}
 Exit status: 0 no error, 1 errors, 2 could not check.
 `;
 
+const reports = { text: textReport, json: jsonReport, sarif: sarifReport, github: githubReport };
+
+/** One fault may hide the next, so it checks again until nothing is left to fix. */
+function checkAndFix(checkOnce: () => CheckResult, dryRun: boolean, log: Io["stdout"]): CheckResult {
+  const done: Edit[] = [];
+  let result = checkOnce();
+  try {
+    for (let edits = planEdits(result.findings, result.directory); edits.length > 0; ) {
+      for (const edit of edits) {
+        if (!dryRun) applyEdit(edit);
+        done.push(edit);
+      }
+      if (dryRun) break;
+      result = checkOnce();
+      edits = planEdits(result.findings, result.directory);
+    }
+  } catch (error) {
+    if (!(error instanceof HclError)) throw error;
+    result.failures.push(error);
+  }
+  log.write(fixReport(done, dryRun));
+  return result;
+}
+
 export const run: Run = (args, io) => {
   const parsed = parseArguments(args, flags);
-  if (parsed.values.help) {
+  const { values } = parsed;
+  if (values.help) {
     io.stdout.write(help);
     return 0;
   }
-  const format = chooseFormat(parsed.values.format, ["text", "json"]);
-  const [summary, result] = runCheck(parsed, io);
-  io.stdout.write(
-    format === "json" ? jsonReport(summary, result) : textReport(summary, result, colorsFor(io.stdout, io.env)),
-  );
+  if (values["dry-run"] && !values.fix)
+    throw new UsageError("--dry-run goes with --fix. A check alone changes nothing.");
+  const format = chooseFormat(values.format, ["text", "json", "sarif", "github"]);
+  const checkOnce = (): CheckResult => check({ ...optionsOf(parsed, io), schema: values.schema });
+  const result = values.fix
+    ? checkAndFix(checkOnce, values["dry-run"] ?? false, format === "text" ? io.stdout : io.stderr)
+    : checkOnce();
+  const summary = summarize(result);
+  io.stderr.write(failureReport(summary, colorsFor(io.stderr, io.env)));
+  io.stdout.write(reports[format](summary, result, colorsFor(io.stdout, io.env)));
   if (summary.failures.length > 0) return 2;
-  return summary.findings.some(({ severity }) => severity === "error" || parsed.values.strict) ? 1 : 0;
+  return summary.findings.some(({ severity }) => severity === "error" || values.strict) ? 1 : 0;
 };

@@ -1,12 +1,9 @@
 import { resolve } from "node:path";
 import pico from "picocolors";
 import type { Colors } from "picocolors/types.js";
-import { HostError } from "../../hosts/host.ts";
-import { resolveHosts } from "../../hosts/resolve.ts";
+
 import type { VariableFlag } from "../../project/inputs.ts";
-import { type Summary, summarize } from "../../report/summary.ts";
-import { failureReport } from "../../report/text.ts";
-import { type CheckResult, check } from "../../rules/engine/check.ts";
+import type { CheckOptions } from "../../rules/engine/check.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { helpFlag, type parseArguments } from "../arguments.ts";
 import { type Io, UsageError } from "../command.ts";
@@ -27,7 +24,7 @@ export const projectFlags = {
   var: { type: "string", multiple: true, value: "NAME=VALUE", description: "Set a variable of the root module" },
   "var-file": { type: "string", multiple: true, value: "FILE", description: "Read variables from a file" },
   recursive: { type: "boolean", short: "r", description: "Check every folder below DIR that holds configuration" },
-  format: { type: "string", value: "FORMAT", description: "text (default) or json" },
+
   ...helpFlag,
 } as const;
 
@@ -51,26 +48,20 @@ interface ProjectArguments {
   readonly tokens: readonly { readonly kind: string; readonly name?: string; readonly value?: string }[];
 }
 
-/** Checks the project that the arguments name, and prints why if it cannot. */
-export function runCheck({ values, positionals, tokens }: ProjectArguments, io: Io): [Summary, CheckResult] {
-  const { env, cwd } = io;
+export function optionsOf({ values, positionals, tokens }: ProjectArguments, { env, cwd }: Io): CheckOptions {
   if (positionals.length > 1) throw new UsageError("name one folder. Use --recursive for several.");
-  const variableFlags = tokens.flatMap((token): VariableFlag[] => {
-    if (token.kind !== "option" || token.value === undefined) return [];
-    return token.name === "var"
-      ? [{ assignment: token.value }]
-      : token.name === "var-file"
-        ? [{ file: token.value }]
-        : [];
+  const variableFlags = tokens.flatMap(({ name, value }): VariableFlag[] => {
+    if (value === undefined) return [];
+    return name === "var" ? [{ assignment: value }] : name === "var-file" ? [{ file: value }] : [];
   });
-  try {
-    const hosts = resolveHosts(listed(values.host), { env, cwd, extraTools: listed(values.tool) });
-    const directory = resolve(cwd, positionals[0] ?? ".");
-    const result = check({ directory, hosts, env, cwd, variableFlags, recursive: values.recursive ?? false });
-    const summary = summarize(result);
-    io.stderr.write(failureReport(summary, colorsFor(io.stderr, env)));
-    return [summary, result];
-  } catch (error) {
-    throw error instanceof HostError ? new UsageError(error.message) : error;
-  }
+  const directory = resolve(cwd, positionals[0] ?? ".");
+  return {
+    directory,
+    hosts: listed(values.host),
+    tools: listed(values.tool),
+    env,
+    cwd,
+    variableFlags,
+    recursive: values.recursive ?? false,
+  };
 }

@@ -1,24 +1,34 @@
 import { neededPrograms, needsReport } from "../../report/needs.ts";
+import { summarize } from "../../report/summary.ts";
+import { failureReport } from "../../report/text.ts";
+import { check } from "../../rules/engine/check.ts";
 import { describeFlags, parseArguments } from "../arguments.ts";
 import type { Run } from "../command.ts";
-import { chooseFormat, colorsFor, projectFlags, runCheck } from "./checking.ts";
+import { chooseFormat, colorsFor, optionsOf, projectFlags } from "./checking.ts";
+
+const flags = {
+  format: { type: "string", value: "FORMAT", description: "text (default) or json" },
+  ...projectFlags,
+} as const;
 
 const help = `Lists the programs that an apply needs, who needs each, and how to install those that are missing.
 
 Usage: slipway needs [DIR] [FLAGS]
 
-${describeFlags(projectFlags)}
+${describeFlags(flags)}
 Exit status: 0 listed, 2 could not check.
 `;
 
 export const run: Run = (args, io) => {
-  const parsed = parseArguments(args, projectFlags);
+  const parsed = parseArguments(args, flags);
   if (parsed.values.help) {
     io.stdout.write(help);
     return 0;
   }
   const format = chooseFormat(parsed.values.format, ["text", "json"]);
-  const [summary, result] = runCheck(parsed, io);
+  const result = check(optionsOf(parsed, io));
+  const summary = summarize(result);
+  io.stderr.write(failureReport(summary, colorsFor(io.stderr, io.env)));
   const programs = neededPrograms(result);
   const failed = summary.failures.length > 0;
   if (format === "json") io.stdout.write(`${JSON.stringify({ programs, unchecked: summary.unchecked }, null, 2)}\n`);

@@ -55,6 +55,10 @@ export class JsonBody implements Body {
     return Array.from(this.byName.values(), ([first]) => first);
   }
 
+  nested(): readonly Block[] {
+    return [];
+  }
+
   blocks(type: string, labelCount: number): readonly Block[] {
     return this.byName.get(type)?.flatMap((property) => blocksIn(type, [], labelCount, property)) ?? [];
   }

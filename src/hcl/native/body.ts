@@ -37,6 +37,10 @@ class NativeBody implements Body {
     return [...this.byName.values()];
   }
 
+  nested(): readonly Block[] {
+    return this.children;
+  }
+
   blocks(type: string, labelCount: number): readonly Block[] {
     const found = this.children.filter((block) => block.type === type);
     const odd = found.find((block) => block.labels.length !== labelCount);

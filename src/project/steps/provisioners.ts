@@ -30,7 +30,13 @@ function localExec({ body }: Block, resource: ResourceInstance, host: Host): Par
       environment: environmentOf(environment),
     };
   });
-  const settings = outcomes.map(([text = NULL]) => new Map([["command", text]]));
+  const settings = outcomes.map(
+    ([text = NULL, , , environment = NULL]) =>
+      new Map([
+        ["command", text],
+        ["environment", environment],
+      ]),
+  );
   return {
     kind: "local-exec",
     cells: [command, ...others.filter((cell) => cell !== undefined)],

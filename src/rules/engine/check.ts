@@ -1,22 +1,30 @@
 import { relative } from "node:path";
 import { HclError, LimitError } from "../../hcl/errors.ts";
 import type { Span } from "../../hcl/source.ts";
-import type { Host } from "../../hosts/host.ts";
+import { type Host, HostError } from "../../hosts/host.ts";
+import { resolveHosts } from "../../hosts/resolve.ts";
 import type { Unchecked } from "../../project/cell.ts";
 import { ProjectError } from "../../project/errors.ts";
 import type { InputOptions } from "../../project/inputs.ts";
 import { whyNoConfig } from "../../project/module-config.ts";
 import type { ConfigCache } from "../../project/module-tree.ts";
 import { type Apply, predictApply } from "../../project/project.ts";
+import { readProviderSchemas } from "../../project/provider-schemas.ts";
 import { rootsOf } from "../../project/roots.ts";
 import { isUnit } from "../../project/terragrunt/unit.ts";
+import { readConfig } from "./config.ts";
 import { type Finding, findingsOf } from "./findings.ts";
+import { isIgnored } from "./ignores.ts";
+import { schemaFindings } from "./schema-findings.ts";
 import { type Surveyed, survey } from "./survey.ts";
 
 export interface CheckOptions extends InputOptions {
   /** Absolute. */
   readonly directory: string;
-  readonly hosts: readonly Host[];
+  /** As `--host` takes them. With none, those of the config file, or else this machine. */
+  readonly hosts: readonly string[];
+  readonly tools: readonly string[];
+  readonly schema?: boolean;
 }
 
 export interface Need {
@@ -29,12 +37,13 @@ export interface Need {
 
 export interface CheckResult {
   readonly directory: string;
-  readonly hosts: readonly Host[];
-  readonly findings: Finding[];
+  readonly cwd: string;
+  hosts: readonly Host[];
+  findings: Finding[];
   readonly unchecked: Unchecked[];
   readonly needs: Need[];
   /** Why a folder could not be checked. */
-  readonly failures: HclError[];
+  readonly failures: { readonly message: string; readonly span?: Span }[];
   readonly secrets: Set<Span>;
   steps: number;
 }
@@ -60,7 +69,7 @@ function checkRoot(root: string, options: CheckOptions, cache: ConfigCache, resu
   if (problem) throw new ProjectError(problem);
 
   let steps = 0;
-  for (const host of options.hosts) {
+  for (const host of result.hosts) {
     const apply = predictApply(root, host, options, cache);
     for (const surveyed of survey(apply)) {
       result.findings.push(...findingsOf(surveyed, apply));
@@ -74,17 +83,33 @@ function checkRoot(root: string, options: CheckOptions, cache: ConfigCache, resu
     }
     for (const note of apply.evaluation.unchecked) result.unchecked.push(note);
     for (const secret of apply.evaluation.secrets) result.secrets.add(secret);
+    if (options.schema && host === result.hosts[0]) {
+      const schemas = readProviderSchemas(apply.tree.config.directory, options.env);
+      result.findings.push(...schemaFindings(apply.tree, schemas, host.name));
+    }
     steps = Math.max(steps, apply.steps.length);
   }
   result.steps += steps;
 }
 
-/** Checks a root module, or every one below a folder. Nothing from the project is run. */
+function attempt(result: CheckResult, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    const overflow = error instanceof RangeError && error.message.includes("call stack");
+    if (overflow) result.failures.push(new LimitError("The project nests too deeply to be checked."));
+    else if (error instanceof HclError || error instanceof HostError) result.failures.push(error);
+    else throw error;
+  }
+}
+
+/** Checks a root module, or every one below a folder. Nothing from the project is run.  */
 export function check(options: CheckOptions): CheckResult {
-  const { directory, hosts } = options;
+  const { directory, cwd, env } = options;
   const result: CheckResult = {
     directory,
-    hosts,
+    cwd,
+    hosts: [],
     findings: [],
     unchecked: [],
     needs: [],
@@ -92,20 +117,22 @@ export function check(options: CheckOptions): CheckResult {
     secrets: new Set(),
     steps: 0,
   };
-  const roots = rootsOf(directory, options.recursive);
-  if (roots.length === 0)
-    result.failures.push(new ProjectError("There is no configuration in this folder or below it."));
-  const cache: ConfigCache = new Map();
-  for (const root of roots) {
-    try {
-      checkRoot(root, options, cache, result);
-    } catch (error) {
-      const overflow = error instanceof RangeError && error.message.includes("call stack");
-      if (!overflow && !(error instanceof HclError)) throw error;
-      result.failures.push(
-        error instanceof HclError ? error : new LimitError(`${root} nests too deeply to be checked.`),
-      );
-    }
-  }
+  attempt(result, () => {
+    const { hosts, tools, levels } = readConfig(directory);
+    result.hosts = resolveHosts(options.hosts.length > 0 ? options.hosts : hosts, {
+      env,
+      cwd,
+      extraTools: [...tools, ...options.tools],
+    });
+    const roots = rootsOf(directory, options.recursive);
+    if (roots.length === 0) throw new ProjectError("There is no configuration in this folder or below it.");
+    const cache: ConfigCache = new Map();
+    for (const root of roots) attempt(result, () => checkRoot(root, options, cache, result));
+
+    result.findings = result.findings.flatMap((finding) => {
+      const severity = levels.get(finding.rule) ?? finding.severity;
+      return severity === "off" || isIgnored(finding, result.unchecked) ? [] : { ...finding, severity };
+    });
+  });
   return result;
 }

@@ -4,6 +4,7 @@ import type { Event, Occurrence } from "../../shell/events.ts";
 import { type Invocation, type Outcome, simulate } from "../../shell/simulate.ts";
 import { isKnown } from "../../shell/text.ts";
 import { type EarlierEffects, World } from "../../shell/world.ts";
+import { remembering } from "../../support/remember.ts";
 import { rules } from "../index.ts";
 import type { Problem, Scene } from "../rule.ts";
 
@@ -91,10 +92,8 @@ function swallowedFault(outcome: Outcome, attempt: Attempt): Verdict | undefined
  */
 export function diagnose(invocation: Invocation, scene: Scene, earlier: EarlierEffects): Diagnosis {
   const verdicts: Verdict[] = [];
-  const attempt: Attempt = (alsoCured) => {
-    const cured = new Set(
-      [...verdicts.map(({ occurrence }) => occurrence), ...alsoCured].map(({ fault }) => fault.key),
-    );
+  const follow = remembering((keys: string): Outcome => {
+    const cured = new Set(keys.split("\0"));
     const judge = (event: Event): RuleProblem | undefined => {
       for (const rule of rules) {
         const problem = rule.inspect?.(event, scene);
@@ -108,7 +107,9 @@ export function diagnose(invocation: Invocation, scene: Scene, earlier: EarlierE
         return hazard ? { ...hazard, rule: rule.name } : [];
       });
     return simulate(invocation, { watch, machine: scene.host, world: new World(scene.disk, earlier), judge, provides });
-  };
+  });
+  const attempt: Attempt = (alsoCured) =>
+    follow([...verdicts.map(({ occurrence }) => occurrence), ...alsoCured].map(({ fault }) => fault.key).join("\0"));
 
   let outcome = attempt([]);
   while (verdicts.length < MAX_FAULTS) {

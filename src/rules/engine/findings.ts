@@ -9,10 +9,14 @@ import type { Advice, StepScene } from "../rule.ts";
 import { consequenceOf, stopping } from "./consequence.ts";
 import type { Verdict } from "./diagnose.ts";
 import { type Hop, leversOf, provenanceOf } from "./provenance.ts";
+import { replacementOf } from "./replacements.ts";
 import type { Surveyed } from "./survey.ts";
 
-export interface Finding extends Pick<Advice, "fix" | "replacement"> {
-  readonly step: Step;
+export interface Finding extends Pick<Advice, "fix"> {
+  /** A `slipway_*` resource that does the job instead. */
+  readonly replacement?: string;
+  /** The blocks and calls around it, where an ignore comment may stand. */
+  readonly anchors: readonly Span[];
   readonly rule: string;
   readonly severity: "error" | "warning";
   readonly span: Span;
@@ -38,6 +42,8 @@ interface Found {
   readonly consequence: string;
   readonly place: Place;
   readonly cell?: Cell;
+  /** It spoils a wait loop. */
+  readonly waits?: boolean;
 }
 
 function flawsIn(settings: Settings, scene: StepScene): Found[] {
@@ -60,7 +66,14 @@ function flawsIn(settings: Settings, scene: StepScene): Found[] {
   );
 }
 
+function anchorsOf({ cells, owner, module, kind, order }: Step): Span[] {
+  const calls = ({ caller }: Step["module"]): Span[] => (caller ? [caller.call.span, ...calls(caller.parent)] : []);
+  const provisioner = kind === "hook" ? undefined : owner.body.blocks("provisioner", 1)[order];
+  return [cells[0].span, provisioner?.span, owner.span, ...calls(module)].filter((span) => span !== undefined);
+}
+
 export function findingsOf({ step, addresses, diagnoses, world }: Surveyed, { host, disk }: Apply): Finding[] {
+  const anchors = anchorsOf(step);
   const placeAll = (outcomes: readonly (readonly Found[])[], alternatives: boolean): Finding[] => {
     // Where an unknown condition chooses between outcomes, the step is only certain to fail if each of them does.
     const doomed = !alternatives || outcomes.every((outcome) => outcome.some(({ certain }) => certain));
@@ -72,7 +85,8 @@ export function findingsOf({ step, addresses, diagnoses, world }: Surveyed, { ho
       const condition =
         doomed || inAll(found) ? "" : "A condition that is not known before the apply decides whether this runs. ";
       const severity = doomed && certain && !step.tolerated ? "error" : "warning";
-      const { message, help, fix, replacement } = advice;
+      const { message, help, fix } = advice;
+      const replacement = replacementOf(found.waits ? "wait" : advice.replacement, step);
       return {
         rule,
         severity,
@@ -85,20 +99,24 @@ export function findingsOf({ step, addresses, diagnoses, world }: Surveyed, { ho
         levers: leversOf(step, route),
         trail,
         fix,
-        step,
+        anchors,
         replacement,
       };
     });
   };
   const followed = diagnoses.map(({ verdicts }) =>
     verdicts.map((verdict): Found => {
-      const { fault, place } = verdict.occurrence;
+      const {
+        occurrence: { fault, place },
+        impact,
+      } = verdict;
       return {
         rule: fault.rule,
         advice: fault,
         certain: isCertain(verdict),
         consequence: consequenceOf(verdict, step),
         place,
+        waits: impact.kind === "hangs" || (impact.kind === "gives-up" && impact.seconds > 0),
       };
     }),
   );

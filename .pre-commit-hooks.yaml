@@ -1,0 +1,8 @@
+- id: slipway-check
+  name: slipway check
+  description: Says what in a Terraform or OpenTofu project will fail before the apply.
+  language: node
+  entry: slipway check
+  args: [--recursive]
+  pass_filenames: false
+  always_run: true

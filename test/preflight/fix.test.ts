@@ -1,0 +1,55 @@
+import { readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { folder, slipway, step } from "./project.ts";
+
+const script = Buffer.from("\xEF\xBB\xBF#!/bin/bash\r\nx=(a)\r\n# caf\xE9 \r stays\r\n", "latin1");
+const installed = step("<<EOT\nset -e\nEOT").replaceAll("\n", "\r\n");
+const files = {
+  "main.tf": `module "m" { source = "a/b/c" }\n${step('"./run.sh"')}`,
+  "run.sh": script,
+  "unused.sh": "a\r\n",
+  ".terraform/modules/modules.json": '{"Modules":[{"Key":"m","Dir":".terraform/modules/m"}]}',
+  ".terraform/modules/m/main.tf": installed,
+};
+const fix = (cwd: string, ...flags: string[]) => slipway(["check", "--host", "linux", "--fix", ...flags], { cwd });
+
+test("mends each fault that another hid, changes no other byte, and has nothing to do the second time", async () => {
+  const dir = folder(files);
+  const first = await fix(dir);
+  expect(first).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/Fixed run\.sh: made executable[\s\S]*core\.autocrlf input/),
+  });
+  expect(readFileSync(join(dir, "run.sh"), "latin1")).toBe("#!/bin/bash\nx=(a)\n# caf\xE9 \r stays\n");
+  expect(statSync(join(dir, "run.sh")).mode & 0o777).toBe(0o755);
+  expect(readFileSync(join(dir, ".terraform/modules/m/main.tf"), "utf8")).toBe(installed.replaceAll("\r", ""));
+  expect(readFileSync(join(dir, "unused.sh"), "utf8")).toBe("a\r\n");
+  expect(readdirSync(dir).sort()).toEqual([".terraform", "main.tf", "run.sh", "unused.sh"]);
+  expect((await fix(dir)).stdout).toContain("Nothing to fix.");
+});
+
+test("a dry run shows the changes and makes none", async () => {
+  const dir = folder(files);
+  const { status, stdout } = await fix(dir, "--dry-run");
+  expect(status).toBe(1);
+  expect(stdout).toContain("--- a/run.sh\n+++ b/run.sh\n-mode 644\n+mode 755");
+  expect(readFileSync(join(dir, "run.sh"))).toEqual(script);
+  expect(statSync(join(dir, "run.sh")).mode & 0o777).toBe(0o644);
+});
+
+test("leaves what is outside the folder, also through a link", async () => {
+  const dir = folder({ "infra/main.tf": step('"sh ../a.sh; sh link.sh"'), "a.sh": "set -e\r\n", "b.sh": "set -e\r\n" });
+  symlinkSync("../b.sh", join(dir, "infra/link.sh"));
+  expect(await fix(join(dir, "infra"))).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("Nothing to fix."),
+  });
+  expect(["a.sh", "b.sh"].map((name) => readFileSync(join(dir, name), "utf8"))).toEqual(["set -e\r\n", "set -e\r\n"]);
+});
+
+test("keeps a JSON report clean", async () => {
+  const { stdout, stderr } = await fix(folder(files), "--format", "json");
+  expect(JSON.parse(stdout).findings).toEqual([]);
+  expect(stderr).toContain("Fixed run.sh");
+});

@@ -1,0 +1,178 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import Ajv from "ajv";
+import { describe, expect, test } from "vitest";
+import { rulePages } from "../../scripts/rule-pages.ts";
+import { layOutDrift } from "./drift.ts";
+import { check, checkFolder, folder, missing, quoted, slipway, step, verdicts } from "./project.ts";
+
+const awkward = {
+  "in fra/mäin,1.tf": `module "x" { source = "a/b/c" }\n${step('"sh run.sh"')}`,
+  "in fra/run.sh": "'a%0A::error::{0}'\n",
+  "in fra/bad/main.tf": "{",
+};
+const report = (format: string) =>
+  slipway(["check", "in fra", "-r", "--host", "linux,alpine", "--format", format], { cwd: folder(awkward) });
+
+test("SARIF fits its schema, with paths from the current folder", async () => {
+  const schema = createRequire(import.meta.url)("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
+  const validate = new Ajv({ schemaId: "auto", validateSchema: false, meta: false }).compile(schema);
+  const sarif = JSON.parse((await report("sarif")).stdout);
+  expect(validate(sarif), JSON.stringify(validate.errors)).toBe(true);
+  expect(validate({ ...sarif, stray: 1 })).toBe(false);
+  expect(sarif.runs[0]).toMatchObject({
+    invocations: [{ executionSuccessful: false }],
+    results: [
+      {
+        ruleId: "missing-tool",
+        level: "error",
+        locations: [
+          { physicalLocation: { artifactLocation: { uri: "in%20fra/m%C3%A4in%2C1.tf" }, region: { startLine: 5 } } },
+        ],
+      },
+    ],
+  });
+});
+
+test("each GitHub annotation is one line, whatever the project holds", async () => {
+  expect((await report("github")).stdout.trimEnd().split("\n")).toEqual([
+    expect.stringMatching(/^::error file=in fra\/bad\/main\.tf,line=1,col=1,title=slipway%3A could not check::/),
+    expect.stringMatching(
+      /^::error file=in fra\/mäin%2C1\.tf,line=5,col=\d+,title=slipway%3A missing-tool::.*on linux, alpine: the program a%250A/,
+    ),
+    expect.stringMatching(/^::notice file=.*is not installed: run init$/),
+  ]);
+});
+
+describe("an ignore comment", () => {
+  const comment = "# slipway:ignore missing-tool,prompt the image has it";
+
+  test.each([
+    ["on the line", { "main.tf": step(`"aa" ${comment}`) }],
+    ["above the provisioner", { "main.tf": step('"aa"', "", `${comment}\n  # more`) }],
+    ["above the resource", { "main.tf": `${comment}\r\n${step('"aa"')}` }],
+    ["in the script", { "main.tf": step('"sh run.sh"'), "run.sh": `${comment}\naa\n` }],
+    ["above the module call", { "main.tf": `${comment}\nmodule "m" { source = "./m" }`, "m/main.tf": step('"aa"') }],
+  ])("works %s", async (_, files) => {
+    expect(await check(files)).toMatchObject({ status: 0, findings: [] });
+  });
+
+  test("covers only its rule and its place", async () => {
+    const main = `# slipway:ignore crlf it is fine\n${step('"aa"')}${comment}\n\n${step('"bb"', "", "", "other")}`;
+    expect(missing(await check({ "main.tf": main }))).toEqual(["aa", "bb"]);
+  });
+
+  test("needs a reason", async () => {
+    const { status, unchecked } = await check({ "main.tf": step('"aa" # slipway:ignore missing-tool') });
+    expect({ status, unchecked }).toMatchObject({
+      status: 1,
+      unchecked: [{ reason: expect.stringContaining("gives a reason") }],
+    });
+  });
+});
+
+describe("the config file", () => {
+  const main = step('"jq; curl x; aa || true"');
+  const run = (config: string, ...flags: string[]) =>
+    slipway(["check", "infra", "--format", "json", ...flags], {
+      cwd: folder({ ".slipway.hcl": config, "infra/main.tf": main }),
+    });
+
+  test("sets hosts, tools and levels, from a folder above", async () => {
+    const config =
+      '\uFEFFhosts = ["linux"]\r\ntools = ["jq"]\r\nrules = { endless-wait = "error", missing-tool = "off" }\r\n';
+    expect(JSON.parse((await run(config)).stdout).findings).toMatchObject([
+      { rule: "endless-wait", severity: "error", host: "linux" },
+    ]);
+  });
+
+  test("gives way to --host", async () => {
+    const { findings } = JSON.parse((await run('hosts = ["linux"]', "--host", "macos")).stdout);
+    expect(new Set(findings.map(({ host }) => host))).toEqual(new Set(["macos"]));
+  });
+
+  test.each([
+    ['host = ["linux"]', "Did you mean hosts?"],
+    ['hosts = "linux"', "must be a list"],
+    ['rules = { promt = "off" }', "Did you mean prompt?"],
+    ["rules = { prompt = false }", '"off", "warning" or "error"'],
+    ["rules {\n}", "takes no blocks"],
+  ])("refuses %j", async (config, message) => {
+    expect(await run(config)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  });
+});
+
+describe("glue that an operation replaces", () => {
+  const server = 'resource "hcloud_server" "s" {}\n';
+  const remote = (lines: string) =>
+    `resource "hcloud_server" "s" {\nconnection {\nhost = self.ipv4_address\nuser = "root"\n}\nprovisioner "remote-exec" {\ninline = ${lines}\n}\n}\n`;
+
+  test.each([
+    [
+      server +
+        step(
+          quoted("for i in 1 2; do wget -q -O - $URL/healthz && exit 0; sleep 5; done; exit 1"),
+          'environment = { URL = "https://${hcloud_server.s.ipv4_address}" }',
+        ),
+      'resource "slipway_wait" "step" {\n  http = { url = "https://${hcloud_server.s.ipv4_address}/healthz" }\n  timeout = "10m"\n}',
+    ],
+    [
+      server + step('"until ssh -o BatchMode=yes core@${hcloud_server.s.ipv4_address} true; do sleep 1; done"'),
+      'resource "slipway_wait" "step" {\n  ssh = { host = hcloud_server.s.ipv4_address, user = "core" }\n  timeout = "10m"\n}',
+    ],
+    [
+      remote('["reboot"]'),
+      'resource "slipway_reboot" "s" {\n  ssh = { host = hcloud_server.s.ipv4_address, user = "root" }\n}',
+    ],
+    [
+      remote('["apt-get update", "true"]'),
+      'resource "slipway_run" "s" {\n  ssh = { host = hcloud_server.s.ipv4_address, user = "root" }\n  commands = ["apt-get update", "true"]\n}',
+    ],
+  ])("is shown as its resource (%#)", async (main, replacement) => {
+    expect((await check({ "main.tf": main })).findings).toMatchObject([{ replacement }]);
+  });
+
+  test("keeps secrets out", async () => {
+    const main = `variable "s" {\nsensitive = true\ndefault = "hunter2"\n}\n${step('"until curl -m 1 https://a/$S/${var.s}; do sleep 1; done"', "environment = { S = var.s }")}`;
+    const { findings } = await check({ "main.tf": main });
+    expect(JSON.stringify(findings)).toContain("https://a/${...}/${...}");
+    expect(JSON.stringify(findings)).not.toContain("hunter2");
+  });
+});
+
+describe("--schema", () => {
+  const drift = (...project: [string, string?]) => {
+    const dir = folder();
+    return checkFolder(dir, "linux", ["--schema"], layOutDrift(dir, ...project));
+  };
+
+  test.each([
+    [
+      "hetzner_config {\n additional_keys = []\n}",
+      "no such setting under any spelling, so another name will not help. It accepts: api_token, image,",
+    ],
+    ["hetzner_config {\n serverTypes = 1\n}", "Did you mean server_type?"],
+    ['dynamic "hetzner_config" {\nfor_each = []\ncontent {\n network = 1\n}\n}', "Did you mean networks?"],
+    ["HetznerConfig {\n}", "Did you mean hetzner_config?"],
+    ["driver = 1", "It accepts: hetzner_config, name."],
+  ])("explains %j", async (inside, help) => {
+    expect((await drift(inside)).findings).toMatchObject([
+      { rule: "schema-drift", help: expect.stringContaining(help) },
+    ]);
+  });
+
+  test("passes what fits", async () => {
+    expect(verdicts(await drift("count = 1\nname = 1\nlifecycle {\n}\nhetzner_config {\n image = 1\n}"))).toBe("");
+  });
+
+  test("says when there is no engine", async () => {
+    expect(await check({ "main.tf": "" }, "linux", ["--schema"])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("needs tofu or terraform"),
+    });
+  });
+});
+
+test("the rules' pages are current: npm run rule-pages", () => {
+  for (const [path, text] of rulePages()) expect(readFileSync(path, "utf8"), path).toBe(text);
+});
