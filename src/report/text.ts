@@ -87,7 +87,7 @@ export function textReport(summary: Summary, result: CheckResult, colors: Colors
   const lines = [
     ...groups.flatMap((alike) => describe(alike, result, colors)),
     ...uncheckedLines(summary, colors),
-    `${tally} in ${count(result.steps, "step")}, on ${hosts}.${skipped}`,
+    `${tally}${result.steps > 0 || groups.length === 0 ? ` in ${count(result.steps, "step")}` : ""}, on ${hosts}.${skipped}`,
   ];
   return `${lines.join("\n")}\n`;
 }

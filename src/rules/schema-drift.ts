@@ -24,9 +24,12 @@ const plain = (name: string): string =>
     .map((word) => word.replace(/ies$/, "y").replace(/(?<=ss)es$|(?<!s)s$/, ""))
     .join("");
 
-/** Only a respelling or a slip of a letter or two. A name that is merely like another is a different setting. */
+const letters = (name: string): string => [...name].sort().join("");
+
+/** Only a respelling, one wrong letter or two swapped. `role_template` is as near to `node_template`, but another thing. */
 function meant(name: string, known: readonly string[]): string | undefined {
-  return known.find((other) => plain(other) === plain(name)) ?? nearest(name, known, name.length > 5 ? 2 : 1);
+  const swapped = known.filter((other) => letters(other) === letters(name));
+  return known.find((other) => plain(other) === plain(name)) ?? nearest(name, known, 1) ?? nearest(name, swapped, 2);
 }
 
 const settable = ({ attributes = {}, block_types: blocks = {} }: BlockSchema): string[] =>

@@ -76,7 +76,7 @@ function waitOf(step: Step, command: string): string | undefined {
   const [, host, port] =
     new RegExp(String.raw`\bnc(?: +-\w+| +-w +\d+)* +["']?(${WORD})["']? +(\d+)\b`).exec(command) ?? [];
   if (host) return `tcp = { host = ${quoted(host)}, port = ${port} }`;
-  const kubeconfig = new RegExp(String.raw`(?:--kubeconfig[= ]|KUBECONFIG=)["']?(${WORD})`).exec(command)?.[1];
+  const kubeconfig = new RegExp(`(?:--kubeconfig[= ]|KUBECONFIG=)["']?(${WORD})`).exec(command)?.[1];
   return kubeconfig ? `kubernetes = { kubeconfig_file = ${quoted(kubeconfig)} }` : sshOf(step, command);
 }
 
