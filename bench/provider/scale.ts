@@ -1,26 +1,7 @@
 // Time and peak memory as the number of resources grows, on Linux: npx tsx bench/provider/scale.ts [terraform]
-import { readdirSync, readFileSync } from "node:fs";
 import { startServer } from "../../test/system/ssh/servers.ts";
+import { childrenOf, peakMegabytes } from "./memory.ts";
 import { engineName, prepare, timeApply } from "./workload.ts";
-
-/** Processes and threads come and go while they are looked at. */
-function orElse<T>(fallback: T, look: () => T) {
-  try {
-    return look();
-  } catch {
-    return fallback;
-  }
-}
-
-const peakMegabytes = (pid: number | string) =>
-  orElse(0, () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024);
-
-const childrenOf = (pid: number) =>
-  orElse([], () =>
-    readdirSync(`/proc/${pid}/task`).flatMap(
-      (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8").match(/\d+/g) ?? [],
-    ),
-  );
 
 const server = await startServer();
 const rows = [];
