@@ -1,11 +1,17 @@
 // modules/hetzner-cluster against the stand-in for hcloud, with simulated cluster hosts behind its servers.
-import { World } from "../../cluster/simulation/world.ts";
+import { SimulatedSshd } from "../../cluster/simulation/sshd.ts";
+import { type Machine, World } from "../../cluster/simulation/world.ts";
 import type { Boot } from "../../stand-ins/hcloud/cloud/machine.ts";
 import { cloudConfigIn, guestPort } from "./guests.ts";
 import { hetznerProject } from "./hetzner.ts";
-import { SimulatedSshd, variablesOf } from "./hetzner-cluster/sshd.ts";
 
 export const token = "SecretToken0".padEnd(64, "x");
+
+/** What the modules run beside the cluster's scripts. */
+function command({ ca }: Machine, text: string) {
+  if (text.startsWith("cloud-init status")) return { status: 0, stdout: "", stderr: "" };
+  if (text === "cat /etc/kubernetes/pki/ca.crt" && ca) return { status: 0, stdout: ca, stderr: "" };
+}
 
 /**
  * Each server is a machine of `world`, with SSH on its public address, a loopback one. The module needs
@@ -14,22 +20,12 @@ export const token = "SecretToken0".padEnd(64, "x");
 export function simulatedServers(world = new World()) {
   const sshds = new Map<string, SimulatedSshd>();
   const boot: Boot = async ({ name, address = "", privateIps, userData = "" }) => {
-    const machine = world.add(name, privateIps[0]);
-    const config = cloudConfigIn(userData);
-    const sshd = new SimulatedSshd({
-      address,
-      port: guestPort,
-      hostKeys: [config.ssh_keys.ecdsa_private],
-      authorizedKeys: config.ssh_authorized_keys,
-      async onCommand(text) {
-        const { action, ...values } = variablesOf(text);
-        if (action) return world.answer(machine, action, values);
-        if (text.startsWith("cloud-init status")) return { status: 0 };
-        if (text === "cat /etc/kubernetes/pki/ca.crt" && machine.ca) return { status: 0, stdout: machine.ca };
-        return { status: 127, stderr: `not simulated: ${text}\n` };
-      },
-    });
-    sshds.set(name, await sshd.start());
+    world.add(name, privateIps[0]);
+    const { ssh_keys: planted, ssh_authorized_keys: authorizedKeys } = cloudConfigIn(userData);
+    const options = { host: address, port: guestPort, hostKey: planted.ecdsa_private, authorizedKeys, command };
+    const sshd = new SimulatedSshd(world, name, options);
+    sshds.set(name, sshd);
+    await sshd.start();
     return {
       async stop() {
         world.log.push(`${name} deleted`);

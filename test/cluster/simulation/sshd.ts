@@ -1,25 +1,21 @@
 // A real SSH server with no shell behind it. It recognises slipway's requests and answers them; it runs nothing.
 import { once } from "node:events";
-import { createServer, type Socket } from "node:net";
+import { type AddressInfo, createServer, type Socket } from "node:net";
 import ssh2, { type AuthContext, type ServerChannel, type Session } from "ssh2";
+import type { Answer, Machine, World } from "./world.ts";
 
-export interface Result {
-  status: number;
-  stdout?: string | Buffer;
-  stderr?: string;
-}
-
-export interface HostOptions {
+export interface SshdOptions {
   /** A loopback address. */
-  address: string;
-  port: number;
-  /** Private keys. */
-  hostKeys: string[];
-  authorizedKeys: string[];
-  /** Stands for running one command. */
-  onCommand(text: string): Promise<Result>;
-  /** Takes a session that is not slipway's. */
-  onOtherSession?(command: string, channel: ServerChannel): void;
+  host?: string;
+  port?: number;
+  /** A private key. */
+  hostKey: string;
+  /** Without it, any key may log in. */
+  authorizedKeys?: string[];
+  /** Answers a command that slipway runs, other than the cluster's scripts. */
+  command?: (machine: Machine, text: string) => Answer | undefined;
+  /** Answers a session that is not slipway's, such as those of `remote-exec`. */
+  other?: (machine: Machine, command: string, channel: ServerChannel) => void;
 }
 
 const quoted = String.raw`(?:'[^']*'|\\')+`;
@@ -32,7 +28,7 @@ export function variablesOf(command: string) {
 }
 
 /** ssh2 now and then makes an Ed25519 key that it cannot read. */
-export function newHostKey(type: "ed25519" | "ecdsa" = "ed25519") {
+export function newKey(type: "ed25519" | "ecdsa" = "ed25519") {
   for (;;) {
     const pair =
       type === "ecdsa" ? ssh2.utils.generateKeyPairSync(type, { bits: 256 }) : ssh2.utils.generateKeyPairSync(type);
@@ -54,25 +50,32 @@ async function* requestsOn(channel: ServerChannel) {
   }
 }
 
+/** Serves whichever machine of the world has this name. */
 export class SimulatedSshd {
   /** The text of ~/.ssh/authorized_keys. */
-  authorizedKeys: string;
-  readonly #options: HostOptions;
+  authorizedKeys: string | undefined;
+  readonly #world: World;
+  readonly #name: string;
+  readonly #options: SshdOptions;
   /** By type. */
   readonly #hostKeys = new Map<string, string>();
   readonly #sockets = new Set<Socket>();
   readonly #listener = createServer({ noDelay: true }, (socket) => this.#serve(socket));
 
-  constructor(options: HostOptions) {
-    if (!options.address.startsWith("127.")) throw new Error(`${options.address} is not a loopback address`);
+  constructor(world: World, name: string, options: SshdOptions) {
+    this.#world = world;
+    this.#name = name;
     this.#options = options;
-    this.authorizedKeys = options.authorizedKeys.map((key) => `${key}\n`).join("");
-    for (const key of options.hostKeys) this.#addHostKey(key);
+    this.authorizedKeys = options.authorizedKeys?.map((key) => `${key}\n`).join("");
+    this.#addHostKey(options.hostKey);
   }
 
+  /** Gives the port. */
   async start() {
-    await once(this.#listener.listen(this.#options.port, this.#options.address), "listening");
-    return this;
+    const { host = "127.0.0.1", port = 0 } = this.#options;
+    if (!host.startsWith("127.")) throw new Error(`"${host}" is not a loopback address`);
+    await once(this.#listener.listen(port, host), "listening");
+    return (this.#listener.address() as AddressInfo).port;
   }
 
   async stop() {
@@ -87,11 +90,13 @@ export class SimulatedSshd {
   }
 
   #serve(socket: Socket) {
+    const machine = this.#world.machines.get(this.#name);
+    if (!machine?.up) return socket.destroy();
     this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
     const server = new ssh2.Server({ hostKeys: [...this.#hostKeys.values()] }, (client) => {
       client.on("error", () => socket.destroy());
       client.on("authentication", (login) => (this.#admits(login) ? login.accept() : login.reject(["publickey"])));
-      client.on("session", (accept) => this.#open(accept()));
+      client.on("session", (accept) => (machine.up ? this.#open(machine, accept()) : client.end()));
     });
     server.injectSocket(socket);
   }
@@ -100,23 +105,29 @@ export class SimulatedSshd {
     if (login.method !== "publickey") return false;
     const blob = login.key.data.toString("base64");
     const key = ssh2.utils.parseKey(`${login.key.algo} ${blob}`);
-    if (key instanceof Error || !this.authorizedKeys.includes(blob)) return false;
+    if (key instanceof Error || this.authorizedKeys?.includes(blob) === false) return false;
     return !login.blob || !login.signature || key.verify(login.blob, login.signature, login.hashAlgo) === true;
   }
 
-  #open(session: Session) {
+  #open(machine: Machine, session: Session) {
     session.on("pty", (accept) => accept?.());
     session.on("exec", (accept, reject, { command }) => {
-      const { onOtherSession } = this.#options;
-      if (!command.includes("while read -r size")) return onOtherSession ? onOtherSession(command, accept()) : reject();
-      const channel = accept();
-      this.#converse(channel)
+      const { other } = this.#options;
+      if (!command.includes("read -r size")) return other ? other(machine, command, accept()) : reject();
+      const channel = accept().on("error", () => {});
+      this.#converse(machine, channel)
         .catch((error) => channel.stderr.write(`${error.stack}\n`))
         .finally(() => channel.end());
     });
   }
 
-  async #converse(channel: ServerChannel) {
+  async #run(machine: Machine, text: string): Promise<Answer> {
+    const { action, ...values } = variablesOf(text);
+    if (action) return this.#world.answer(machine, action, values);
+    return this.#options.command?.(machine, text) ?? { status: 127, stdout: "", stderr: `not simulated: ${text}\n` };
+  }
+
+  async #converse(machine: Machine, channel: ServerChannel) {
     let token = "";
     const say = (words: string) => channel.write(`\x1e${token} ${words}\n`);
     const sayTwice = (words: string) => {
@@ -140,7 +151,7 @@ export class SimulatedSshd {
       const commands = [...unquote(program).matchAll(new RegExp(`^ +eval (${quoted}) 5>`, "gm"))];
       for (const [step, [, command]] of commands.entries()) {
         sayTwice(`step ${step}`);
-        const result = await this.#options.onCommand(unquote(command).trimStart());
+        const result = await this.#run(machine, unquote(command).trimStart());
         if (result.stdout) channel.write(result.stdout);
         if (result.stderr) channel.stderr.write(result.stderr);
         status = result.status;
@@ -155,13 +166,13 @@ export class SimulatedSshd {
     const [, keyType] = /ssh-keygen -q -t (ed25519|ecdsa)/.exec(question) ?? [];
     const [, newKeys] = /printf '([^']*)' >"\$new"/.exec(question) ?? [];
     if (keyType === "ed25519" || keyType === "ecdsa") {
-      const pair = newHostKey(keyType);
+      const pair = newKey(keyType);
       this.#addHostKey(pair.private);
       return pair.public;
     }
     if (question.includes("show authorized_keys")) {
       say("authorized_keys");
-      return `${Buffer.from(this.authorizedKeys).toString("hex")}/`;
+      return `${Buffer.from(this.authorizedKeys ?? "").toString("hex")}/`;
     }
     if (newKeys !== undefined) this.authorizedKeys = newKeys;
     else if (question.includes("say unwritable")) say("none");
