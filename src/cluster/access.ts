@@ -1,7 +1,7 @@
 // Work on a cluster of which only the control planes are known: one member's leaving, and the kubeconfig.
 import { parse, stringify } from "yaml";
+import { attempt } from "./attempt.ts";
 import type { Control } from "./control.ts";
-import { attempt } from "./execute.ts";
 import { type HostFacts, isOurs, memberOf } from "./found.ts";
 import { type Hosts, refusal, type Surroundings, type Target } from "./hosts.ts";
 import { hostsFor } from "./lifecycle.ts";

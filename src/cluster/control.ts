@@ -37,7 +37,7 @@ const localEtcd = "https://127.0.0.1:2379";
 
 /** How kubectl, curl and etcd say that a server is away for now. */
 const passing =
-  /refused|unable to connect|failed to connect|couldn't connect|timeout|timed out|deadline exceeded|unavailable|unable to handle|\bEOF\b|reset by peer|connection lost|etcdserver:|InternalError|error on the server|not ready|Forbidden/i;
+  /refused|unable to connect|failed to connect|couldn't connect|timeout|timed out|deadline exceeded|unavailable|unable to handle|\bEOF\b|reset by peer|connection lost|etcdserver:|InternalError|prevented the request|not ready|Forbidden/i;
 
 export class Control {
   readonly hosts: Hosts;
@@ -167,7 +167,9 @@ export class Control {
 }
 
 function fromServer(error: unknown, seen: string): unknown {
-  if (!(error instanceof OperationError) || error.layer !== "command" || error.stopped) return error;
+  if (!(error instanceof OperationError) || error.stopped) return error;
+  if (error.layer === "connection") return error.with({ output: undefined, transient: true });
+  if (error.layer !== "command") return error;
   return error.with({ layer: "API", seen, transient: passing.test(error.output ?? "") });
 }
 

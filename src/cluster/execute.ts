@@ -3,68 +3,17 @@ import { randomBytes } from "node:crypto";
 import { OperationError } from "../support/errors.ts";
 import { masked } from "../support/secrets.ts";
 import { deleteSecret, installChart, uninstallChart, writeSecret } from "./addons.ts";
+import { attempt } from "./attempt.ts";
 import { type Invitation, initConfig, joinConfig, type NamedNode, tokenLife, upgradeConfig } from "./configs.ts";
 import { type Condition, Control, type Item } from "./control.ts";
 import { type Found, type Marker, type NodeFacts, readinessLack } from "./found.ts";
 import { Hosts, inParallel, some, type Target, targetsOf } from "./hosts.ts";
+import { allPrograms, install, markerOf, nodeOf } from "./nodes.ts";
 import { idOf } from "./plan/ledger.ts";
 import { checkAddition, checkRestart } from "./quorum.ts";
 import { performRemoval, uncordon } from "./removal.ts";
-import { settingsOf } from "./settings.ts";
 import { describe, type Plan, type Step } from "./steps.ts";
 import { addressOf, namesWith, type Wanted } from "./wanted.ts";
-
-const allPrograms = "kubeadm kubelet kubectl";
-
-/** Runs one step. A failure names it, and ends with the last lines of the log of the kubelet on `suspect`. */
-export async function attempt(
-  hosts: Hosts,
-  title: string,
-  suspect: () => Target | undefined,
-  work: () => Promise<unknown>,
-): Promise<void> {
-  hosts.surroundings.status(title);
-  try {
-    await work();
-  } catch (error) {
-    if (!(error instanceof OperationError)) throw error;
-    const target = suspect();
-    const log = target && (await hosts.run(target, "kubeletLog", {}, { signal: hosts.lastChance() }).catch(() => ""));
-    const output = [error.output, log && `The kubelet's log on ${target.name}:\n${log}`].filter(Boolean).join("\n");
-    throw error.with({ seen: `${title}: ${error.seen}`, output, transient: false });
-  }
-}
-
-export function markerOf(wanted: Wanted, node: NamedNode, phase: Marker["phase"]): Marker {
-  const { name: cluster, version } = wanted;
-  const settings = node.role === "control-plane" ? settingsOf(wanted) : undefined;
-  return { cluster, node: node.name, role: node.role, address: addressOf(node), phase, version, settings };
-}
-
-export function nodeOf(wanted: Wanted, name: string): NamedNode {
-  const node = wanted.nodes[name];
-  if (!node) throw new Error(`${name} is not among the nodes`);
-  return { ...node, name };
-}
-
-export async function install(hosts: Hosts, wanted: Wanted, node: NamedNode, programs?: string): Promise<void> {
-  const { version, podCidr, install: how } = wanted;
-  await hosts.run(node, "install", {
-    version,
-    minor: version.replace(/\.\d+$/, ""),
-    programs: programs ?? allPrograms,
-    fresh: programs ? "" : "yes",
-    ipv6: podCidr.includes(":") ? "yes" : "",
-    method: how.method,
-    directory: how.directory?.replaceAll("{version}", version) ?? "",
-    // The kubelet follows its kubeadm within one upgrade, and the command has run by then.
-    command: programs === allPrograms ? "" : (how.command?.replaceAll("\r\n", "\n") ?? ""),
-    containerd: how.containerdVersion ? `=${how.containerdVersion}` : "",
-    hashes: Object.entries(how.sha256 ?? {})
-      .map(([file, hash]) => `${hash}  ${file}`)
-      .join("\n"),
-  });
-}
 
 export class Executor {
   readonly #hosts: Hosts;
@@ -223,14 +172,21 @@ export class Executor {
           return wanted.waitForReady ? facts.lack : undefined;
         });
         return isControlPlane && this.#awaitControlPlane(node.name);
-      case "revive":
-        return hosts.run(node, "renew", { config: initConfig(wanted, node), stamp });
       case "renew":
-      case "reconfigure":
-        await this.#whenEtcdAllows(checkRestart, node.name);
-        await hosts.run(node, step.kind, { config: initConfig(wanted, node), stamp, after: marker("member") });
+      case "reconfigure": {
+        const config = initConfig(wanted, node);
+        const before = JSON.stringify({
+          ...present,
+          version: step.blind ? present?.version : wanted.version,
+          settings: { ...present?.settings, tuning: "" },
+        });
+        if (!step.blind) await this.#whenEtcdAllows(checkRestart, node.name);
+        await hosts.run(node, step.kind, { config, stamp, before });
+        if (step.blind) return;
         await this.#awaitRestart(node.name, stamp);
-        return this.#awaitControlPlane(node.name);
+        await this.#awaitControlPlane(node.name);
+        return step.kind === "reconfigure" && hosts.run(node, "publishConfig", { config, after: marker("member") });
+      }
       default:
         throw new Error(`${step.kind} is not a change to one node`);
     }

@@ -1,6 +1,7 @@
 // Look, plan, change: applying a description, and erasing a cluster.
 import { parseDuration } from "../support/duration.ts";
-import { attempt, Executor } from "./execute.ts";
+import { attempt } from "./attempt.ts";
+import { Executor } from "./execute.ts";
 import { type Found, isOurs } from "./found.ts";
 import { Hosts, inParallel, refusal, type Surroundings, some, type Target, targetsOf } from "./hosts.ts";
 import { withLock } from "./lock.ts";
@@ -60,7 +61,11 @@ export async function converge(hosts: Hosts, wanted: Wanted, knownCa?: string): 
   let last = await pass();
   if (last.planned.partial) last = await pass();
   const { found, planned } = last;
-  if (planned.partial) throw refusal("the certificates are still expired after their renewal", "Check the clocks.");
+  if (planned.partial)
+    throw refusal(
+      "no API answers, even after the repair",
+      "Check the flags of the control plane, and the nodes' clocks.",
+    );
   const [leader] = targetsOf(wanted.nodes, [planned.leader]);
   const facts = found.cluster || !leader ? found.hosts.get(planned.leader) : await inspect(hosts, leader);
   return { steps, ca: facts?.ca };

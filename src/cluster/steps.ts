@@ -4,7 +4,9 @@ import { some, type Target } from "./hosts.ts";
 
 export type Step =
   | { readonly kind: "install" | "init" | "join" | "uncordon" | "deleteNode" | "register"; readonly node: string }
-  | { readonly kind: "upgradeKubelet" | "renew" | "revive" | "reconfigure"; readonly node: string }
+  | { readonly kind: "upgradeKubelet"; readonly node: string }
+  /** It is `blind` when it is what will bring the API back, so that nothing can be checked before or after. */
+  | { readonly kind: "renew" | "reconfigure"; readonly node: string; readonly blind?: true }
   | { readonly kind: "upgrade"; readonly node: string; readonly first: boolean }
   | { readonly kind: "drain"; readonly node: string; readonly leaving: boolean; readonly ready: boolean }
   | { readonly kind: "leaveEtcd"; readonly node: string; readonly id: string }
@@ -69,7 +71,6 @@ const words = {
   register: "restart the kubelet, to register its Node",
   upgradeKubelet: "upgrade and restart the kubelet",
   renew: "renew the certificates, and restart the control plane",
-  revive: "renew the expired certificates, and restart the control plane",
   reconfigure: "apply the new settings, and restart the control plane",
   record: "record what is managed",
   invite: "make a join token",

@@ -2,8 +2,8 @@
 
 import { OperationError } from "../support/errors.ts";
 import { type Access, findControls, noControlPlane } from "./access.ts";
+import { attempt } from "./attempt.ts";
 import type { Control, Item } from "./control.ts";
-import { attempt } from "./execute.ts";
 import { type Hosts, inParallel, type Surroundings, some } from "./hosts.ts";
 import { hostsFor } from "./lifecycle.ts";
 import { withLock } from "./lock.ts";

@@ -18,7 +18,7 @@ export function departureSteps({ node, address, host, replaced }: Departure, clu
   const ready = facts !== undefined && facts.lack === undefined;
   const runsPods = facts !== undefined && (host ? isMember(host.facts) : ready && !replaced);
   const steps: (Step | false | undefined)[] = [
-    runsPods && { kind: "drain", node, leaving: true, ready },
+    runsPods && { kind: "drain", node, leaving: true, ready: ready && host !== undefined },
     member && { kind: "leaveEtcd", node, id: member.id },
     host && { kind: "wipe", node, at: host.at },
     (facts ?? host) && { kind: "deleteNode", node },

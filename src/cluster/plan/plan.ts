@@ -25,18 +25,14 @@ export function plan(wanted: Wanted, found: Found): Plan {
   if (found.cluster) return new Planner(wanted, found, found.cluster).plan();
   const controlPlanes = namesWith("control-plane", wanted.nodes);
   const [leader = ""] = controlPlanes;
-  const expired = controlPlanes.filter((name) => {
-    const host = found.hosts.get(name);
-    return isMember(host) && (host.renewing || (host.daysLeft ?? 1) <= 0);
+  // Expired certificates silence the API, and so can a flag that an unfinished change of settings brought.
+  const revivals = controlPlanes.flatMap((node): Step[] => {
+    const host = found.hosts.get(node);
+    if (!isMember(host)) return [];
+    if (host.renewing || (host.daysLeft ?? 1) <= 0) return [{ kind: "renew", node, blind: true }];
+    return host.marker.settings?.tuning === "" ? [{ kind: "reconfigure", node, blind: true }] : [];
   });
-  if (expired.length > 0) {
-    return {
-      leader,
-      stages: [inOrder(expired.map((node) => ({ kind: "revive", node })))],
-      warnings: [],
-      partial: true,
-    };
-  }
+  if (revivals.length > 0) return { leader, stages: [inOrder(revivals)], warnings: [], partial: true };
   checkNothingToLose(found);
   return new Planner(wanted, found, {
     leader,
@@ -154,7 +150,11 @@ class Planner {
   #repairs(node: string): Step[] {
     const facts = this.#cluster.nodes.get(node);
     if (!facts) return [{ kind: "register", node }];
-    return facts.cordonedByUs && !this.#isBehind(node) ? [{ kind: "uncordon", node }] : [];
+    if (!facts.cordonedByUs || this.#isBehind(node)) return [];
+    // If its upgrade broke it, the next node must not be tried.
+    const proof: Step[] =
+      facts.lack && this.#wanted.waitForReady ? [{ kind: "await", nodes: [node], ready: true }] : [];
+    return [...proof, { kind: "uncordon", node }];
   }
 
   #isBehind(name: string): boolean {

@@ -7,7 +7,7 @@ has() { command -v "$1" >/dev/null; }
 `;
 
 /** For secrets: a folder in memory that goes when the script ends. */
-export const scratch = String.raw`tmp=$(mktemp -d /run/slipway.XXXXXX)
+export const scratch = `tmp=$(mktemp -d /run/slipway.XXXXXX)
 trap 'rm -rf "$tmp"' EXIT
 trap 'exit 1' HUP INT TERM
 `;
@@ -21,7 +21,7 @@ mark() {
 ${scratch}`;
 
 /** `download URL FILE`, and `verify FILE SHA256`. */
-export const downloads = String.raw`
+export const downloads = `
 download() { curl -fsSL --proto '=https' --connect-timeout 20 --retry 5 --retry-connrefused -o "$2" "$1"; }
 verify() {
   got=$(sha256sum <"$1" | cut -c1-64)

@@ -12,13 +12,13 @@ const withArguments = `${prelude}set -f; IFS='\n'; set -- $args; unset IFS\n`;
 export const kubectl = `${withArguments}printf %s "$input" | kubectl --kubeconfig $kube/admin.conf --server "$server" "$@"`;
 
 /** etcd's JSON gateway needs no etcdctl, which a node does not have. */
-export const etcd = String.raw`${prelude}
+export const etcd = `${prelude}
 set -- --cacert $kube/pki/etcd/ca.crt --cert $kube/pki/etcd/healthcheck-client.crt --key $kube/pki/etcd/healthcheck-client.key
 [ -z "$body" ] || set -- "$@" --data "$body"
 curl -sS -g --noproxy '*' --connect-timeout 5 --max-time "$seconds" "$@" "$url"
 `;
 
-export const helm = String.raw`${withArguments}${scratch}${downloads}
+export const helm = `${withArguments}${scratch}${downloads}
 helm=/opt/slipway/helm-${helmVersion}
 if [ "$method" = image ] && has helm; then
   helm=helm

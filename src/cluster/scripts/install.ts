@@ -73,7 +73,7 @@ install_extension() {
   systemctl mask --now locksmithd
 }`;
 
-export const install = String.raw`${changing}${downloads}${kernel}${packages}${extension}
+export const install = `${changing}${downloads}${kernel}${packages}${extension}
 version_of() {
   case $1 in
     kubeadm) kubeadm version -o short ;;

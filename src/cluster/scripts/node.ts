@@ -33,34 +33,34 @@ printf '%s\n' "$holder"
 
 export const kubeletLog = `${prelude}journalctl -u kubelet -n 12 -q --no-pager -o cat | cut -c1-400`;
 
-const withConfig = String.raw`${changing}printf %s "$config" >"$tmp/config.yaml"
+const withConfig = `${changing}printf %s "$config" >"$tmp/config.yaml"
 `;
 
 const kubeadmInit = 'kubeadm init --config "$tmp/config.yaml" --skip-token-print --skip-certificate-key-print';
 
-export const init = String.raw`${withConfig}mark "$before"
+export const init = `${withConfig}mark "$before"
 ${kubeadmInit}
 mark "$after"
 `;
 
-export const join = String.raw`${withConfig}mark "$before"
+export const join = `${withConfig}mark "$before"
 kubeadm join --config "$tmp/config.yaml"
 mark "$after"
 `;
 
 /** Prints a join command. With a config, it also uploads the shared certificates under that config's key. */
-export const invite = String.raw`${withConfig}
+export const invite = `${withConfig}
 [ -z "$config" ] || kubeadm init phase upload-certs --upload-certs --config "$tmp/config.yaml" --skip-certificate-key-print >&2
 kubeadm token create --kubeconfig $kube/admin.conf --ttl "$ttl" --description slipway --print-join-command
 `;
 
 // Some releases refuse --yes beside --config.
-export const upgrade = String.raw`${withConfig}
+export const upgrade = `${withConfig}
 echo y | kubeadm upgrade "$verb" --config "$tmp/config.yaml"
 ls -dt $kube/tmp/kubeadm-backup-etcd-* 2>/dev/null | tail -n +3 | xargs -r rm -rf
 `;
 
-export const restartKubelet = String.raw`${changing}
+export const restartKubelet = `${changing}
 systemctl daemon-reload
 systemctl restart kubelet
 mark "$after"
@@ -75,7 +75,7 @@ for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
 done
 `;
 
-export const renew = String.raw`${withConfig}
+export const renew = `${withConfig}
 touch $state/renewing
 kubeadm certs renew all --config "$tmp/config.yaml"
 ${restartControlPlane}
@@ -83,21 +83,25 @@ rm $state/renewing
 `;
 
 /** Writes the API server's certificate and the manifests anew. A certificate is made aside, so that one is always there. */
-export const reconfigure = String.raw`${withConfig}
+export const reconfigure = `${withConfig}
+mark "$before"
 mkdir "$tmp/pki"
 cp $kube/pki/ca.crt $kube/pki/ca.key "$tmp/pki"
 sed "s#^certificatesDir:.*#certificatesDir: $tmp/pki#" "$tmp/config.yaml" >"$tmp/aside.yaml"
 kubeadm init phase certs apiserver --config "$tmp/aside.yaml"
 cp "$tmp/pki/apiserver.key" "$tmp/pki/apiserver.crt" $kube/pki
-kubeadm init phase upload-config kubeadm --config "$tmp/config.yaml"
 kubeadm init phase control-plane all --config "$tmp/config.yaml"
-${restartControlPlane}
+${restartControlPlane}`;
+
+/** Later joins and upgrades read the settings from the cluster. */
+export const publishConfig = `${withConfig}
+kubeadm init phase upload-config kubeadm --config "$tmp/config.yaml"
 mark "$after"
 `;
 
 // Without its kubeconfig, kubeadm does not wait for an API that may be gone. Its etcd phase would erase the data that a
 // restore keeps, even with no manifest to name the folder.
-export const wipe = String.raw`${changing}
+export const wipe = `${changing}
 mark "$before"
 systemctl stop kubelet
 rm -f $kube/admin.conf $kube/super-admin.conf $kube/manifests/etcd.yaml
@@ -116,7 +120,7 @@ export const markTeardown = `${prelude}if [ -n "$begun" ]; then touch $state/tea
 export const kubeconfig = `${prelude}cat $kube/admin.conf`;
 
 /** What all control planes share, as base64 of a tar file. */
-export const keys = String.raw`${prelude}${scratch}
+export const keys = `${prelude}${scratch}
 tar -C $kube/pki -cf "$tmp/keys" ca.crt ca.key sa.key sa.pub front-proxy-ca.crt front-proxy-ca.key etcd/ca.crt etcd/ca.key
 base64 <"$tmp/keys"
 `;
@@ -140,7 +144,7 @@ in_image $tool snapshot restore $state/snapshot.db --data-dir $state/restored --
 rm $state/snapshot.db
 `;
 
-export const initRestored = String.raw`${withConfig}mark "$before"
+export const initRestored = `${withConfig}mark "$before"
 mkdir -p $kube/pki /var/lib/etcd
 chmod 700 /var/lib/etcd
 printf %s "$keys" | base64 -d | tar -C $kube/pki -xf -

@@ -1,6 +1,6 @@
 // Simulated machines. They answer each of slipway's scripts by its name and values, and run no shell.
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { parseAllDocuments } from "yaml";
 import { Failed, helm, kubectl, newStore } from "./api.ts";
 import { type Etcd, ModelEtcd } from "./etcd.ts";
@@ -18,6 +18,8 @@ export class Machine {
   apiServer?: string;
   daysLeft = 365;
   renewing = false;
+  /** Its API server was given a flag that it does not know. */
+  crashing = false;
   teardown = false;
   lock?: string;
   snapshot?: string;
@@ -89,7 +91,7 @@ export class World {
   async answer(machine: Machine, action: string, values: Record<string, string>): Promise<Answer> {
     const detail = values.args?.split("\n").slice(0, 2).join(" ") ?? values.url?.split("/").at(-1);
     this.log.push([machine.name, action, detail].filter(Boolean).join(" "));
-    if (this.times[action]) await sleep(this.times[action]);
+    if (this.times[action]) await new Promise((done) => setTimeout(done, this.times[action]));
     const midway = () => this.saboteur?.({ machine, action, values });
     try {
       midway();
@@ -235,9 +237,15 @@ export class World {
     machine.renewing = false;
   }
 
-  reconfigure(machine: Machine, { stamp, after }, midway) {
-    this.#restartPods(machine, stamp);
+  reconfigure(machine: Machine, { config, stamp, before }, midway) {
+    machine.marker = before;
     midway();
+    machine.crashing = config.includes("no-such-flag");
+    this.#restartPods(machine, stamp);
+  }
+
+  async publishConfig(machine: Machine, { after }) {
+    await this.#requireApi(machine);
     machine.marker = after;
   }
 
@@ -279,7 +287,7 @@ export class World {
 
   async #requireApi(machine: Machine) {
     if (machine.daysLeft <= 0) throw new Failed("Unable to connect to the server: x509: certificate has expired");
-    if (!machine.apiServer || !(await this.etcd.serves(machine)))
+    if (!machine.apiServer || machine.crashing || !(await this.etcd.serves(machine)))
       throw new Failed("The connection to the server was refused");
   }
 
