@@ -10,7 +10,7 @@ export function checkKnownPart(prior: Wanted, next: Partial<Omit<Wanted, "nodes"
   const built = { name: prior.name, ...settingsOf(prior) };
   const { name = prior.name, podCidr = prior.podCidr, serviceCidr = prior.serviceCidr, endpoint } = next;
   checkSettings(built, { name, podCidr, serviceCidr, ...(endpoint && { endpoint }) });
-  if (next.nodes) checkNodes(prior, next.nodes);
+  if (next.nodes) checkNodes(prior, next.nodes, next.upgrade?.workersAtOnce ?? prior.upgrade.workersAtOnce);
 }
 
 export function checkWhole(prior: Wanted, next: Wanted): void {
@@ -21,7 +21,7 @@ interface KnownNodes {
   readonly nodes?: Readonly<Record<string, Partial<WantedNode>>>;
 }
 
-function checkNodes(prior: Wanted, nodes: NonNullable<KnownNodes["nodes"]>): void {
+function checkNodes(prior: Wanted, nodes: NonNullable<KnownNodes["nodes"]>, workersAtOnce: number): void {
   const controlPlanes = namesWith("control-plane", prior.nodes);
   const isLost = (name: string): boolean => {
     const [was, will] = [prior.nodes[name], nodes[name]];
@@ -49,6 +49,13 @@ function checkNodes(prior: Wanted, nodes: NonNullable<KnownNodes["nodes"]>): voi
     throw refusal(
       `resizing ${some(down)} would cost etcd its quorum, as it has two members`,
       "Add a third control plane first.",
+    );
+  }
+  const resized = namesWith("worker", prior.nodes).filter((name) => !isLost(name) && isResized(name));
+  if (resized.length > workersAtOnce) {
+    throw refusal(
+      `this plan resizes ${resized.length} workers at once (${some(resized)}), which powers them off undrained`,
+      `Resize ${workersAtOnce} at a time, allow more workers at once, or add new workers and then remove these.`,
     );
   }
   for (const [name, was] of Object.entries(prior.nodes)) {
