@@ -28,7 +28,7 @@ Count the tries, or put the wait under timeout. slipway_wait has a deadline, and
       return hazard("rollout", "kubectl rollout status has no time limit by default", STALLS, "Add --timeout=5m.");
     }
     // A download on a server is seldom worth a warning. On the engine's machine it is usually a probe.
-    if (step.server || event.args.slice(0, -1).some(({ several }) => several)) return undefined;
+    if (event.circumstances.onServer || event.args.slice(0, -1).some(({ several }) => several)) return undefined;
     if (
       line.is("curl") &&
       !line.has("-m", "--max-time", "-y", "--speed-time", "-Y", "--speed-limit", "-K", "--config")

@@ -1,5 +1,6 @@
 import { HOLE, isKnown, visible } from "../shell/text.ts";
 import { cannotStart } from "./engine/advice.ts";
+import { CommandLine } from "./engine/commands.ts";
 import type { Rule } from "./rule.ts";
 
 /** What is certainly wrong with a program's output. The output itself may be a secret, so it is never quoted. */
@@ -12,11 +13,18 @@ function outputFault(output: string): string | undefined {
   try {
     result = JSON.parse(text);
   } catch {
-    return isKnown(text) ? "prints something that is not one valid JSON object" : undefined;
+    return isKnown(text) || !/[}\uE000]$/.test(text) ? "prints something that is not one valid JSON object" : undefined;
   }
   const [name] = Object.entries(result).find(([, value]) => typeof value !== "string" && value !== null) ?? [];
   return name === undefined ? undefined : `prints a JSON value for "${visible(name)}" that is not a string`;
 }
+
+const printsPlainText = (line: CommandLine): boolean =>
+  (line.is(/^(date|whoami|hostname|uname|id|ls|sha256sum|md5sum|wc)$/) ||
+    line.is("git", /^(rev-parse|describe|status)$/)) &&
+  !line.words.some((word) => word.includes("{") || word.includes('"'));
+
+const help = "Print one JSON object with only strings as values, and send all else to standard error with >&2.";
 
 export const externalData: Rule = {
   name: "external-data",
@@ -32,10 +40,19 @@ The program must print one JSON object whose values are all strings, and nothing
     if (scene.step.kind !== "external") return undefined;
     if (event.kind === "output") {
       const fault = outputFault(event.output);
-      const help = "Print one JSON object with only strings as values, and send all else to standard error with >&2.";
-      return fault === undefined
-        ? undefined
-        : { key: "output", effect: "fails", message: `the external program ${fault}`, help };
+
+      if (fault) return { key: "output", effect: "fails", message: `the external program ${fault}`, help };
+      const message = "the external program prints a JSON value with no quotes around it, which may not be a string";
+      const bare = /": *\uE000 *[,}]/.test(event.output) && !event.programs.has("jq");
+      return bare ? { key: "output", effect: "misbehaves", doubtful: true, message, help } : undefined;
+    }
+    if (event.kind === "program" && event.circumstances.printsToEngine && printsPlainText(new CommandLine(event))) {
+      return {
+        key: "output",
+        effect: "misbehaves",
+        message: `${event.program.name} prints plain text on standard output, where only a JSON object may go`,
+        help,
+      };
     }
     return cannotStart(event, scene, "the external program", "or get the value from a provider or an input");
   },

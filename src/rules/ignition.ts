@@ -5,13 +5,24 @@ import { HOLE } from "../shell/text.ts";
 import type { Rule } from "./rule.ts";
 
 const LOOKS_LIKE_IGNITION =
-  /^\uFEFF?\s*\{[\s\S]*"(ignition|ignitionVersion|passwd|systemd|variant)"\s*:|^["']?variant["']?:\s*["']?(flatcar|fcos|openshift|r4e|fiot)/m;
+  /^\uFEFF?\s*\{[\s\S]*"(ignition|ignitionVersion|passwd|systemd|variant)"\s*:|^["']?variant["']?:\s*["']?(flatcar|fcos|openshift|r4e|fiot)|^(passwd|storage|systemd):\s*\n\s+(users|files|units):/m;
 
-/** An unknown value outside a string stands for some JSON, of which nothing can be said. */
-function withHolesQuoted(text: string): string {
-  return text.replace(/"(?:\\.|[^"\\])*"|(?<=[:[,]\s*)\uE000+(?=\s*[,\]}])/gs, (token) =>
-    token.startsWith('"') ? token : `"${HOLE}"`,
-  );
+const STRING = /"(?:\\.|[^"\\])*"/gs;
+
+function parses(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** An unknown in the place of a value stands for some JSON. One inside a string excuses no fault of syntax. */
+function settled(text: string): string {
+  const value = new RegExp(`${STRING.source}|(?<=[:[,]\\s*)${HOLE}+(?=\\s*[,\\]}])`, "gs");
+  const quoted = text.replace(value, (token) => (token.startsWith('"') ? token : `"${HOLE}"`));
+  return parses(quoted) || text.replace(STRING, "").includes(HOLE) ? quoted : text.replaceAll(HOLE, "x");
 }
 
 export const ignition: Rule = {
@@ -35,7 +46,7 @@ text: a key file's last newline is enough to break a string.`,
       !LOOKS_LIKE_IGNITION.test(text)
     )
       return [];
-    return inspectIgnition(withHolesQuoted(text)).problems.map(({ severity, path, message }) => ({
+    return inspectIgnition(settled(text)).problems.map(({ severity, path, message }) => ({
       message: `the Ignition config${path === "$" ? "" : `'s ${path.slice(2)}`} ${message}`,
       help: "Correct it for the spec version that it names. ignition-validate checks the rendered text.",
       consequence:

@@ -30,11 +30,12 @@ have, name it with --tool, or check against a file from "slipway host --save".`,
     if (event.kind !== "not-found") return undefined;
     const standIn =
       Object.hasOwn(STAND_INS, event.name) && STAND_INS[event.name]?.find((name) => scene.host.onPath(name));
-    return lackingProgram(
+    const problem = lackingProgram(
       event,
       scene,
       "the program",
       standIn ? `or use ${standIn}, which is there` : "or do without it",
     );
+    return standIn ? { ...problem, standIn } : problem;
   },
 };

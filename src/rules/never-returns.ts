@@ -39,7 +39,11 @@ function mayKeepDoing(line: CommandLine): boolean {
   const attached =
     (line.is("docker", /^compose$/, /^up$/) || line.is("docker-compose", /^up$/)) &&
     !line.has("-d", "--detach", "--wait", "--abort-on-container-exit", "--exit-code-from");
-  return attached || (line.is(/^(kubectl|docker|podman)$/, /^logs$/) && line.has("-f", "--follow"));
+  return (
+    attached ||
+    (line.is(/^(docker|podman)$/, /^run$/) && line.has("-p", "--publish") && !line.has("-d", "--detach")) ||
+    (line.is(/^(kubectl|docker|podman)$/, /^logs$/) && line.has("-f", "--follow"))
+  );
 }
 
 export const neverReturns: Rule = {
@@ -53,13 +57,14 @@ and its errors, so "nohup server >log &" still hangs. Write "nohup server >log 2
 
   watch(event, scene) {
     if (scene.step.kind === "first-boot") return undefined;
-    if (event.kind === "unbounded-loop" && !event.canEnd && !event.background && !hasDeadline(event.under)) {
+    if (event.kind === "unbounded-loop" && !event.canEnd && !hasDeadline(event.under)) {
+      if (event.background && (!event.holdsOutput || scene.step.server)) return undefined;
       return hazard(
         "loop",
         "this loop has no way out, so it runs forever",
         HANGS,
-        "Give it a condition, or run it as a service.",
-        true,
+        "Give it a condition, or run it in the background with >log 2>&1 &.",
+        !event.background,
       );
     }
     if (event.kind !== "program" || hasDeadline(event.circumstances.under)) return undefined;
@@ -67,7 +72,10 @@ and its errors, so "nohup server >log &" still hangs. Write "nohup server >log 2
     const { name } = event.program;
     const doing = keepsDoing(event, scene);
     if (background) {
-      const daemon = doing !== undefined || (under.includes("nohup") && !/^(sleep|sh|bash)$/.test(name));
+      const daemon =
+        doing !== undefined ||
+        (name === "sleep" && Number(event.args[0]?.text) >= 600) ||
+        (under.includes("nohup") && !/^(sleep|sh|bash)$/.test(name));
       if (!daemon || !holdsOutput || scene.step.server || scriptHas(/\b(p?kill(all)?|exec +\d?>)/)) return undefined;
       const message = `${name} runs in the background but keeps the step's stdout or stderr pipe open, and the engine waits for that`;
       return hazard(`background ${name}`, message, HANGS, "Redirect both streams: >log 2>&1 &.", doing !== undefined);

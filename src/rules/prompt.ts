@@ -101,6 +101,19 @@ const QUESTIONS: readonly Question[] = [
 const ON_A_TERMINAL: readonly Question[] = [
   { asks: (line) => line.is("read") && !line.has("-t", "-u"), help: "Pass the value in instead." },
   { asks: (line) => line.is(/^(vi|vim|nano|less|more)$/) && !line.has("-c", "-e"), help: "Use cat or sed." },
+  {
+    asks: (line) => line.is(/^(cat|tee)$/) && (line.name === "tee" || line.operands.length === 0),
+    help: "Give it a here-document or a pipe.",
+  },
+  {
+    asks: (line) => line.is(/^(psql|mysql)$/) && !line.has("-c", "-f", "-e", "-l", "--command", "--file", "--execute"),
+    help: "Give it the statement to run.",
+  },
+  {
+    asks: (line) => line.is("git", /^clone$/, /^(git@|ssh:)/),
+    help: "Use https, or add the host key to known_hosts first.",
+    sometimes: true,
+  },
   { asks: (line) => line.is("ufw", /^(enable|reset)$/) && !line.has("--force"), help: "Add --force." },
   { asks: (line) => line.is("add-apt-repository") && !line.has(...YES), help: "Add -y.", sometimes: true },
   {
@@ -187,7 +200,7 @@ Give each command its answer: -y, --force, --no-pager, DEBIAN_FRONTEND=nonintera
     if (event.kind !== "program") return undefined;
     const line = new CommandLine(event);
     const { fromTerminal, hasInput, tested } = event.circumstances;
-    const local = scene.step.server === undefined;
+    const local = !event.circumstances.onServer;
     if (
       line.is("ssh-keygen") &&
       !line.words.some((word) => /^-[A-Za-z]*[NPyRlFeiAHLsY]/.test(word)) &&

@@ -1,5 +1,5 @@
 import { CommandLine, hazard } from "./engine/commands.ts";
-import { sshCallOf } from "./engine/ssh-client.ts";
+
 import type { Rule } from "./rule.ts";
 
 function goesDownNow(line: CommandLine): boolean {
@@ -9,9 +9,6 @@ function goesDownNow(line: CommandLine): boolean {
     line.is(/^(reboot|poweroff|halt)$/) || line.is(/^(tel)?init$/, /^[06]$/) || (line.is("kexec") && line.has("-e"))
   );
 }
-
-const IN_FOREGROUND =
-  /(^|[;\n]|&&)\s*(sudo( -\w+)* )?(\S*\/)?(reboot|poweroff|systemctl (reboot|poweroff)|shutdown( -\w)* now)\s*($|[;\n])/;
 
 const HELP = "Schedule it and end the step first, as with shutdown -r +1, or use slipway_reboot.";
 
@@ -25,23 +22,13 @@ Delaying the reboot ends the step cleanly, but the next step may then connect be
 slipway_reboot expects the drop, and succeeds only when the server is back with a new boot id.`,
 
   watch(event, { step }) {
-    if (event.kind !== "program" || step.tolerated || event.circumstances.background) return undefined;
+    if (event.kind !== "program" || step.tolerated || step.kind === "first-boot") return undefined;
+    const { background, onServer, under, tested } = event.circumstances;
     const line = new CommandLine(event);
+    // The script around an ssh outlives the drop, and may allow for it.
+    if (!onServer || background || (tested && under.includes("ssh")) || !goesDownNow(line)) return undefined;
+    const message = `${line.name} takes the server down at once, before the script's exit status is sent`;
     const consequence = "The connection may drop first. The step then fails, and the resource is left tainted.";
-    if (step.kind === "remote-exec" && goesDownNow(line)) {
-      const message = `${line.name} takes the server down at once, before the script's exit status is sent`;
-      return { ...hazard("reboot", message, consequence, HELP), replacement: "reboot" };
-    }
-    const { tested, unheard } = event.circumstances;
-    if (!line.is("ssh") || tested || unheard || !IN_FOREGROUND.test(sshCallOf(event)?.command ?? "")) return undefined;
-    return {
-      ...hazard(
-        "reboot",
-        "ssh runs a reboot or power-off, and ends with status 255 when the connection drops",
-        consequence,
-        HELP,
-      ),
-      replacement: "reboot",
-    };
+    return { ...hazard("reboot", message, consequence, HELP), replacement: "reboot" };
   },
 };

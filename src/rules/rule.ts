@@ -43,6 +43,8 @@ export interface Advice {
 export interface Problem extends Fault, Advice {
   /** The program that the host lacks, if that is the fault. */
   readonly program?: string;
+  /** One that it has, and that does the same job. */
+  readonly standIn?: string;
 }
 
 /** Something that may hang or fail, after which the script is followed as if it had not. */

@@ -139,8 +139,8 @@ the half of another pair than the server was given.
 "ssh -i" is stricter than the engine's own client. It ignores a key file that others can read, which is how Git checks one
 out and how local_file writes one, and it refuses an OpenSSH-format key with CRLF line ends or no final newline.`,
 
-  watch(event, { step, host }) {
-    if (event.kind !== "program" || step.server) return undefined;
+  watch(event, { host }) {
+    if (event.kind !== "program" || event.circumstances.onServer) return undefined;
     const names = sshCallOf(event)?.identities ?? [];
     return names.map((name) => identityFault(name, event, host.os === "windows")).find(Boolean);
   },

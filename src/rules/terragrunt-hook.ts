@@ -1,9 +1,7 @@
 import { builtins } from "../shell/builtins.ts";
 import { visible } from "../shell/text.ts";
-import { cannotStart } from "./engine/advice.ts";
+import { cannotStart, THROUGH_A_SHELL } from "./engine/advice.ts";
 import type { Rule } from "./rule.ts";
-
-const THROUGH_A_SHELL = 'Start a shell for it: ["sh", "-c", "..."].';
 
 export const terragruntHook: Rule = {
   name: "terragrunt-hook",
@@ -16,12 +14,6 @@ get_parent_terragrunt_dir().`,
 
   inspect(event, scene) {
     if (scene.step.kind !== "hook") return undefined;
-    if (event.kind === "program") {
-      const direct = event.circumstances.direct && !/^(cmd|powershell|pwsh|ssh|wsl)$/.test(event.program.name);
-      const operator = direct ? event.args.find(({ text }) => /^(&&|\|\||\||>>?|2>&1)$/.test(text)) : undefined;
-      const message = `the hook runs without a shell, so ${operator?.text} is passed to ${visible(event.program.name)} as a plain word`;
-      return operator && { key: "operator", effect: "misbehaves", message, help: THROUGH_A_SHELL };
-    }
     if (
       event.kind === "not-found" &&
       event.starter === "engine" &&
@@ -29,7 +21,7 @@ get_parent_terragrunt_dir().`,
       (builtins.has(event.name) || /^\w+=/.test(event.name))
     ) {
       const message = `${visible(event.name.replace(/=.*/s, "="))} is a shell built-in, and the hook runs without a shell`;
-      return { key: "operator", effect: "fails", message, help: THROUGH_A_SHELL };
+      return { key: "no shell", effect: "fails", message, help: THROUGH_A_SHELL };
     }
     const problem = cannotStart(event, scene, "the hook's program", "or use one that is there");
     if (!problem?.key.startsWith("no file")) return problem;

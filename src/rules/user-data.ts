@@ -23,6 +23,13 @@ function headerFlaw(text: string): Omit<Flaw, "consequence"> | undefined {
       help: "Make #! the first two characters. Use <<- for a heredoc, or trimspace().",
     };
   }
+  if (/^#!.*\n#cloud-config\s*$/m.test(text.slice(0, 100)))
+    return {
+      message: "the first line is a shebang, so the cloud-config below it is run as a script",
+      help: "Remove the shebang.",
+    };
+  if (/^[\w./-]+\.(ya?ml|sh|tpl|tftpl|ign|json|cfg)$/.test(text))
+    return { message: "the data is a file's name, not its contents, so it is ignored", help: "Wrap it in file()." };
   if (
     /^(#cloud-config|#!|#include|#cloud-boothook|#part-handler|## *template|content-type:|mime-version:|[<{[\uE000])/i.test(
       start,
@@ -65,7 +72,21 @@ function yamlFlaw(data: Text): Omit<Flaw, "consequence"> | undefined {
       span: data.spanAt(error.pos[0]),
     };
   }
-  const { isMap, isSeq } = library("yaml");
+  const { isMap, isSeq, visit } = library("yaml");
+  if (document.contents?.range[1] !== document.contents?.range[0] && !isMap(document.contents) && isKnown(data.text)) {
+    return {
+      message: "the cloud-config does not parse as a YAML mapping",
+      help: "Put commands under runcmd, or start a script with a shebang instead.",
+    };
+  }
+  const aliases: number[] = [];
+  visit(document, { Alias: (_, alias) => void (alias.resolve(document) ?? aliases.push(alias.range?.[0] ?? 0)) });
+  if (aliases[0] !== undefined)
+    return {
+      message: "the cloud-config is not valid YAML: a value that starts with * is read as an alias",
+      help: "Put it in quotes.",
+      span: data.spanAt(aliases[0]),
+    };
   for (const name of ["runcmd", "bootcmd"]) {
     const commands = document.get(name);
     const mapping = isSeq(commands) ? commands.items.find(isMap) : undefined;

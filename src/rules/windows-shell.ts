@@ -85,6 +85,10 @@ function inspectCmd({ words: [name = "", ...args], redirects }: Command, { step,
   const line = [name, ...args, ...redirects].join(" ");
   if (/\$\(|`.+`/.test(line))
     return misbehaves("cmd has no $(...) command substitution", `Use for /f, ${USE_POWERSHELL}.`);
+  if (args.slice(0, -1).some((arg) => /^[^"']*;$/.test(arg)) || redirects.some((redirect) => redirect.endsWith(";"))) {
+    return misbehaves("cmd does not end a command at a semicolon", `Join the commands with &&, ${USE_POWERSHELL}.`);
+  }
+  if (/(^|[ >])~[/\\]/.test(line)) return misbehaves("cmd does not expand ~", "Use %USERPROFILE%, or pathexpand().");
   const isSet = (variable: string): boolean => step.invocations.some(({ environment }) => environment.has(variable));
   const variable = [...line.matchAll(/\$\{?(?:env:)?(\w+)/g)]
     .map(([, found = ""]) => found)
@@ -111,7 +115,7 @@ function inspectCmd({ words: [name = "", ...args], redirects }: Command, { step,
 
 function inspectPowerShell(
   { shell, words: [name = "", ...args], redirects, next }: Command,
-  { host }: Scene,
+  { host, step }: Scene,
 ): Problem | undefined {
   if (shell === "powershell" && (next === "&&" || next === "||")) {
     return fails(
@@ -127,6 +131,13 @@ function inspectPowerShell(
     return fails("PowerShell cannot read a Unix shell's [ test", "Write if (...) { ... }.");
   if (name === "for" && args[1] === "in")
     return fails("PowerShell cannot read a Unix shell's for loop", "Write foreach ($item in ...) { ... }.");
+  const [{ environment, argv } = { environment: new Map(), argv: [] }] = step.invocations;
+  const unset = [...args.join(" ").matchAll(/\$(\w+)\b(?!:)/g)].find(
+    ([whole, variable = ""]) =>
+      environment.has(variable) && !argv.some(({ text }) => text.includes(`${whole} =`) || text.includes(`${whole}=`)),
+  );
+  if (unset)
+    return misbehaves(`PowerShell does not expand ${unset[0]} from the environment`, `Write $env:${unset[1]}.`);
   if (host.os !== "windows") return undefined;
   if (redirects.some((redirect) => redirect.includes("/dev/")))
     return fails("Windows has no /dev/null", "Redirect to $null.");
@@ -166,8 +177,11 @@ Write the command for the shell that gets it, and choose both by the system:
     if (event.kind === "cmd-line") return inspectLine(event);
     if (event.kind === "windows-command")
       return event.shell === "cmd" ? inspectCmd(event, scene) : inspectPowerShell(event, scene);
-    if (isForeignToWindows(event, scene) && event.starter === "cmd") {
-      const message = `cmd cannot run ${scene.disk.display(event.path)}, and opens it with whatever program is tied to its ending`;
+    if (
+      isForeignToWindows(event, scene) &&
+      (event.starter === "cmd" || (event.starter === "powershell" && !/\.ps1$/i.test(event.path)))
+    ) {
+      const message = `${event.starter} cannot run ${scene.disk.display(event.path)}, and opens it with whatever program is tied to its ending`;
       return { ...misbehaves(message, "Put its interpreter first."), doubtful: event.path.endsWith(".py") };
     }
     const instead = event.kind === "not-found" && event.starter === "cmd" && UNIX_COMMANDS.get(event.name);

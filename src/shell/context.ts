@@ -61,6 +61,8 @@ export interface Context {
   /** Its status is that of the whole process. */
   readonly final: boolean;
   readonly background: boolean;
+  /** Another command or a substitution reads its output. */
+  readonly piped: boolean;
   readonly under: readonly string[];
   /** Which streams no longer lead to the engine. */
   readonly away: { readonly output: boolean; readonly errors: boolean };

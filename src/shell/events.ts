@@ -27,6 +27,8 @@ export interface Circumstances {
   /** A pipe, a file or a here-document feeds it. */
   readonly hasInput: boolean;
   readonly piped: boolean;
+  readonly printsToEngine: boolean;
+  readonly onServer: boolean;
   /** Its output or its errors still go to the engine. */
   readonly holdsOutput: boolean;
   /** No script starts it. */
@@ -80,6 +82,7 @@ export type Event =
   | {
       readonly kind: "unbounded-loop";
       readonly canEnd: boolean;
+      readonly holdsOutput: boolean;
       readonly under: readonly string[];
       readonly background: boolean;
     }
@@ -113,7 +116,7 @@ export type Event =
       /** The operator that follows it. */
       readonly next: string;
     }
-  | { readonly kind: "output"; readonly output: string };
+  | { readonly kind: "output"; readonly output: string; readonly programs: ReadonlySet<string> };
 
 export interface Place {
   readonly span: Span | undefined;

@@ -61,7 +61,7 @@ export function substitute(node: Range & { script: ParsedScript | undefined }, s
     return HOLE;
   }
   const [ended, printed] = capture(state, () =>
-    inSubshell(state, { ...context, script: text, captured: true }, (child, inner) => {
+    inSubshell(state, { ...context, script: text, captured: true, piped: true }, (child, inner) => {
       // bash, unlike the others, turns `set -e` off in here.
       const lenient = context.shell.dialect.family === "bash" && context.shell.name !== "sh";
       return runStatements(script.commands, child, lenient ? { ...inner, exempt: true } : inner);

@@ -223,7 +223,14 @@ function runStages({ commands }: Pipeline, state: State, context: Context): Stat
   let { input } = context;
   let failure: Status | undefined;
   for (const command of commands.slice(0, -1)) {
-    const stage = { ...context, input, captured: true, tested: context.tested && pipefail, unheeded: !pipefail };
+    const stage = {
+      ...context,
+      input,
+      captured: true,
+      piped: true,
+      tested: context.tested && pipefail,
+      unheeded: !pipefail,
+    };
     const [after, printed] = capture(state, () =>
       inSubshell(state, stage, (child, own) => execute(command, child, own)),
     );

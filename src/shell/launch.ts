@@ -13,6 +13,7 @@ import type { Program } from "./machine.ts";
 import { programName } from "./paths.ts";
 import { runPowerShell } from "./powershell.ts";
 import { runShell } from "./scripts.ts";
+import { runOverSsh } from "./ssh.ts";
 import { finish, presumeWorks, type State } from "./state.ts";
 import { expandedText, firstReason, HOLE, isKnown, type Text, visible } from "./text.ts";
 import { answerVersion, utilities } from "./utilities.ts";
@@ -76,6 +77,7 @@ function runProgram(program: Program, call: Call, origin: Origin): State | undef
   const failure = reportProgram(program, call);
   if (failure) return finish(state, failure);
   if (program.dialect) {
+    context.run.work++;
     const shell = {
       dialect: program.dialect,
       name: programName(context.run.machine, name.text),
@@ -95,6 +97,7 @@ function runProgram(program: Program, call: Call, origin: Origin): State | undef
   if (program.name === "sleep") context.run.tally.sleeps++;
   else context.run.work++;
   if (/^(date|expr|bc)$/.test(program.name)) context.run.tally.countings++;
+  if (program.name === "ssh") return runOverSsh(call);
   const missing = checkScriptArgument(program.name, call);
   if (missing) return finish(state, missing);
   applyEffects(program.name, call);

@@ -90,12 +90,13 @@ export function runWhile(node: While, state: State, context: Context): State | u
     if (readsLines && turn === 0 && yes) return { enter: yes };
     return node.kind === "while" ? { enter: yes, leave: no } : { enter: no, leave: yes };
   };
-  const { run, under, background } = context;
-  const before = { ...run.tally, work: run.work, escapes: run.escapes, faults: faultsIn(run) };
+  const { run, under, background, away } = context;
+  const { positional } = state;
+  const before = { ...run.tally, escapes: run.escapes, faults: faultsIn(run) };
   const after = runLoop({ body: node.body, next, finite: readsLines }, state, context);
 
   const did = (what: keyof Run["tally"]): boolean => run.tally[what] > before[what];
-  const waits = did("sleeps") || (node.kind === "until" && run.work > before.work);
+  const waits = did("sleeps") || (node.kind === "until" && after?.positional === positional && !did("countings"));
   const bounded = readsLines || (did("countings") && did("comparisons"));
   // A loop that a fault keeps turning is that fault's doing.
   if (waits && !bounded && faultsIn(run) === before.faults) {
@@ -104,6 +105,7 @@ export function runWhile(node: While, state: State, context: Context): State | u
       canEnd: after !== undefined || run.escapes > before.escapes,
       under,
       background,
+      holdsOutput: !away.output || !away.errors,
     } as const;
     report(event, { pos: node.pos, end: node.clause.end }, after ?? state, context);
   }

@@ -55,7 +55,10 @@ function start(invocation: Invocation, state: State, context: Context): State | 
     chosenBy: invocation.defaultShell ? "default" : "name",
   });
   if (!end || !exchangesJson || !program || end.status.code === "failed") return end;
-  return finish(end, report({ kind: "output", output: end.output }, program, end, context) ?? end.status);
+  return finish(
+    end,
+    report({ kind: "output", output: end.output, programs: context.run.programs }, program, end, context) ?? end.status,
+  );
 }
 
 /** Follows an invocation to its end without running anything. */
@@ -90,6 +93,7 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
     silenced: false,
     final: true,
     background: false,
+    piped: false,
     under: [],
     away: { output: false, errors: false },
     exits: [],

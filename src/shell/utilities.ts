@@ -6,6 +6,7 @@ import { findsPlainPattern } from "./conditions.ts";
 import { pathIn } from "./context.ts";
 import { probe } from "./lookup.ts";
 import type { Program } from "./machine.ts";
+import { echo, printf } from "./printing.ts";
 import { readFile } from "./redirects.ts";
 import { FAILED, finish, LIKELY, OK, print, type State, statusOf, UNDECIDED } from "./state.ts";
 import { HOLE, isKnown } from "./text.ts";
@@ -132,6 +133,8 @@ export const utilities: ReadonlyMap<string, Utility> = new Map<string, Utility>(
   ["mktemp", printing(() => `/tmp/tmp.${HOLE}`)],
   ["which", (call) => probe(call)],
   ["cat", cat],
+  ["echo", echo],
+  ["printf", printf],
   ["tr", tr],
   ["grep", grep],
   ["sleep", sleep],

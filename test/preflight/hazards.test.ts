@@ -37,6 +37,11 @@ test.each([
   [`${SSH} -NL 1:a:2 host`, "error never-returns"],
   [`${SSH} host tail -N`, ""],
 
+  [`${SSH} host 'tail -f log'`, "error never-returns"],
+  [`${SSH} host 'until test -f x; do sleep 1; done; nosuch; x=(a)'`, "warning endless-wait"],
+  ["(while true; do sleep 1; done) >log &", "warning never-returns"],
+
+  ["ssh-copy-id host", "warning prompt"],
   ["ssh host true", "warning prompt"],
   ["ssh -o 'BatchMode yes' host true", ""],
   ["ssh -F config host true", ""],

@@ -162,6 +162,9 @@ test.each([
   ["echo '{\"count\": 3}'", "error external-data"],
   ["echo '[]'", "error external-data"],
   ["mkdir -p out", "error external-data"],
+  ["git rev-parse HEAD", "error external-data"],
+  ['echo "{\\"a\\": \\"$(date)\\"}"; echo done', "error external-data"],
+  ['echo "{\\"n\\": $(ls | wc -l)}"', "warning external-data"],
 ])("an external program that runs %j gives %j", async (script, expected) => {
   expect(
     verdicts(await check({ "main.tf": `data "external" "e" { program = ["sh", "-c", ${quoted(script)}] }` })),

@@ -1,14 +1,13 @@
 import { knownText, type Value } from "../../hcl/value.ts";
 import type { Host } from "../../hosts/host.ts";
-import { UNKNOWN } from "../../shell/files.ts";
-import { onceInstalled } from "../../shell/lookup.ts";
-import type { Dialect, Program } from "../../shell/machine.ts";
+import type { Dialect } from "../../shell/machine.ts";
+import { BASH, unexploredServer } from "../../shell/server.ts";
 import type { View } from "../disk.ts";
 import type { ModuleConfig } from "../module-config.ts";
 import type { ModuleNode } from "../module-tree.ts";
 import type { ResourceInstance } from "../resource-instance.ts";
 
-/** A machine that a step acts on. Of its contents only the shell can be told, so it is taken to have every program. */
+/** A machine that a step acts on.  */
 export interface Server {
   /** Equal for steps that reach the same one. */
   readonly identity: string;
@@ -19,8 +18,6 @@ export interface Server {
   /** The resource that makes it, if the project has one. */
   readonly resource: ResourceInstance | undefined;
 }
-
-const BASH: Dialect = { family: "bash", version: [5, 0] };
 
 const SH_IS_BASH =
   /centos|rocky|alma|fedora|rhel|suse|microos|flatcar|coreos|amzn|ec2-user|oracle|\bopc\b|\b(yum|dnf|zypper|transactional-update)\b/i;
@@ -64,37 +61,12 @@ export function serverOf(
   const name = user ? knownText(user) : "root";
   const byImage = shellOf(imageOf(resource));
   const sh = byImage ?? shellOf(`${name} ${hints}`) ?? usualShell(config);
-  const program = (command: string): Program =>
-    command === "sh" || command === "bash"
-      ? { name: command, dialect: command === "sh" ? sh : BASH }
-      : onceInstalled(command);
-  const systemProgram = (path: string): string | undefined => /^(?:\/usr)?\/s?bin\/([^/]+)$/.exec(path)?.[1];
-  const home = name === "root" ? "/root" : `/home/${name ?? "user"}`;
-  const host: Host = {
-    name: "server",
-    description: "the server",
-    os: "linux",
-    home,
-    isRoot: name === undefined ? undefined : name === "root",
-    isLocal: false,
-    unexplored: true,
-    caseSensitive: true,
-    pathDirectories: ["/usr/bin"],
-    onPath: program,
-    atPath: (path) => (systemProgram(path) ? program(systemProgram(path) ?? "") : "unknown"),
-    setsVariable: () => false,
+  const { machine, files } = unexploredServer(sh, name);
+  return {
+    identity,
+    host: { ...machine, name: "server", description: "the server", isLocal: false, caseSensitive: true },
+    files: { ...files, display: (path) => path, otherCase: () => undefined, localPath: () => undefined },
+    shellKnown: byImage !== undefined,
+    resource,
   };
-  const files: View = {
-    root: home,
-    at(path) {
-      const found = host.atPath(path);
-      return typeof found === "object" ? { kind: "program", program: found } : UNKNOWN;
-    },
-    list: () => undefined,
-    realPath: (path) => path,
-    display: (path) => path,
-    otherCase: () => undefined,
-    localPath: () => undefined,
-  };
-  return { identity, host, files, shellKnown: byImage !== undefined, resource };
 }

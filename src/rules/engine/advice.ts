@@ -96,8 +96,19 @@ export function isForeignToWindows(event: Event, { host }: Scene): event is Extr
   return event.kind === "script" && host.os === "windows" && !/\.(exe|com|bat|cmd)$/i.test(event.path);
 }
 
+export const THROUGH_A_SHELL = 'Start a shell for it: ["sh", "-c", "..."].';
+
 /** What keeps a provider, which uses no shell, from starting the program that it is given. */
 export function cannotStart(event: Event, scene: Scene, subject: string, otherwise: string): Problem | undefined {
+  if (
+    event.kind === "program" &&
+    event.circumstances.direct &&
+    !/^(cmd|powershell|pwsh|ssh|wsl)$/.test(event.program.name)
+  ) {
+    const operator = event.args.find(({ text }) => /^(&&|\|\||\||>>?|2>&1)$/.test(text));
+    const message = `${subject} runs without a shell, so ${operator?.text} is passed to ${visible(event.program.name)} as a plain word`;
+    return operator && { key: "no shell", effect: "fails", message, help: THROUGH_A_SHELL };
+  }
   if (!("starter" in event) || event.starter !== "engine") return undefined;
   if (isForeignToWindows(event, scene)) {
     const message = `${subject} ${scene.disk.display(event.path)} is a script, not a Win32 program, and a shebang means nothing on Windows`;

@@ -134,5 +134,13 @@ export function diagnose(invocation: Invocation, scene: Scene, earlier: EarlierE
       impact: { kind: outcome.end?.met.has(occurrence.fault.key) === false ? "possible" : "stops" },
     });
   }
-  return { verdicts, unchecked, programs, effects: world.effects };
+  // Where the script uses the stand-in too, the other is only its second choice.
+  const isSecondChoice = ({ impact, occurrence }: Verdict): boolean =>
+    impact.kind === "possible" && programs.has(occurrence.fault.standIn ?? "");
+  return {
+    verdicts: verdicts.filter((verdict) => !isSecondChoice(verdict)),
+    unchecked,
+    programs,
+    effects: world.effects,
+  };
 }

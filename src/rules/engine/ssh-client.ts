@@ -7,13 +7,17 @@ export interface SshCall {
   readonly options: ReadonlyMap<string, string>;
   readonly letters: string;
   readonly identities: readonly string[];
-  /** For ssh, what it runs on the server. */
-  readonly command: string;
+
   /** A config file or an unknown word may set anything. */
   readonly open: boolean;
 }
 
-const WITH_VALUE: Record<string, string> = { ssh: "BbcDEeFIiJLlmOoPpQRSWw", scp: "cDFiJloPSX", sftp: "BbcDFiJloPRSsX" };
+const WITH_VALUE: Record<string, string> = {
+  ssh: "BbcDEeFIiJLlmOoPpQRSWw",
+  scp: "cDFiJloPSX",
+  sftp: "BbcDFiJloPRSsX",
+  "ssh-copy-id": "Fiopt",
+};
 
 export function sshCallOf({ program: { name }, args }: Started): SshCall | undefined {
   let words = args.map(({ text }) => text);
@@ -46,5 +50,5 @@ export function sshCallOf({ program: { name }, args }: Started): SshCall | undef
     letters.includes("F") ||
     options.has("") ||
     (operands[0] === HOLE && operands.length > 1 && operands[1]?.includes("@") === true);
-  return { options, letters, identities, command: name === "ssh" ? operands.slice(1).join(" ") : "", open };
+  return { options, letters, identities, open };
 }
