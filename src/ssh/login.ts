@@ -5,6 +5,7 @@ import { type Address, formatAddress } from "./address.ts";
 import type { Identity, Keyring } from "./credentials.ts";
 import { type Expectation, hostKeyProblem } from "./host-keys.ts";
 import { fingerprint, keyAlgorithms, publicKeyOf } from "./public-key.ts";
+import { softwareName } from "./socket.ts";
 
 export interface Login extends Address {
   readonly user: string;
@@ -59,6 +60,7 @@ export function logIn(transport: Duplex, login: Login): Promise<{ client: Client
     });
     client.connect({
       sock: transport,
+      ident: softwareName,
       username: user,
       readyTimeout: 0,
       keepaliveInterval,

@@ -8,7 +8,8 @@ import { type Credentials, type Keyring, loadKeyring } from "./credentials.ts";
 import { type Expectation, type HostKeyStore, hostKeyProblem } from "./host-keys.ts";
 import type { Surroundings } from "./local-paths.ts";
 import { logIn } from "./login.ts";
-import { openSocket } from "./socket.ts";
+import { SshSocket } from "./socket.ts";
+import { connectTcp } from "./tcp.ts";
 
 export interface Route extends Address {
   readonly user: string;
@@ -61,6 +62,7 @@ export class Pool {
   readonly #accounts = new Map<string, Account>();
   readonly #keyrings = new Map<string, Promise<Keyring>>();
   readonly #dials = new Set<Dial>();
+  readonly #spares = new Map<string, SshSocket>();
 
   /** The keys that these credentials offer, read once. Each identity has its `publicKey`. */
   keyring(credentials: Credentials, surroundings: Surroundings): Promise<Keyring> {
@@ -86,6 +88,18 @@ export class Pool {
       ));
     if (expected.trusted.length === 0) await route.hostKeys.record(route, connection.hostKey);
     return connection;
+  }
+
+  /** While `work` runs, the next login at this address uses `socket`. If none has, the socket is closed. */
+  async withSpare<T>(address: Address, socket: SshSocket, work: () => Promise<T>): Promise<T> {
+    const id = formatAddress(address);
+    this.#spares.get(id)?.destroy();
+    this.#spares.set(id, socket);
+    try {
+      return await work();
+    } finally {
+      if (this.#spares.get(id) === socket) this.#takeSpare(address)?.destroy();
+    }
   }
 
   async close(): Promise<void> {
@@ -150,7 +164,7 @@ export class Pool {
     const wait = (account.refusal?.until ?? 0) - performance.now();
     if (account.refusal && wait > 0) throw account.refusal.error.with({ retryAfter: wait });
     const address = { host: route.host, port: route.port };
-    const transport = await openTransport(address, bastion, rest.signal, rest.pending);
+    const transport = await this.#openTransport(address, bastion, rest.signal, rest.pending);
     try {
       const login = await logIn(transport, { ...address, ...rest, user: route.user, offered: account.offered });
       const connection = new Connection({ ...login, address, transport, bastion });
@@ -167,6 +181,33 @@ export class Pool {
       throw error.with({ retryAfter });
     }
   }
+
+  async #openTransport(
+    address: Address,
+    bastion: Connection | undefined,
+    signal: AbortSignal,
+    pending: Stage,
+  ): Promise<Duplex> {
+    if (bastion) {
+      pending({
+        layer: "TCP",
+        seen: `${formatAddress(address)} did not answer the bastion`,
+        next: "Check the address, that the server is running, and that no firewall drops the port.",
+      });
+      return bastion.forward(address, signal);
+    }
+    const spare = this.#takeSpare(address);
+    if (spare?.writable) return spare;
+    const stage = (failure: Failure): void => pending(failure, failure.layer === "TCP" ? tcpPatience : usualPatience);
+    // A look-up cannot be called off, so it is not waited for.
+    return unlessAborted(connectTcp(address, { signal, pending: stage }, new SshSocket()), signal);
+  }
+
+  #takeSpare(address: Address): SshSocket | undefined {
+    const spare = this.#spares.get(formatAddress(address));
+    this.#spares.delete(formatAddress(address));
+    return spare;
+  }
 }
 
 interface DialPlan {
@@ -176,29 +217,6 @@ interface DialPlan {
   readonly expected: Expectation;
   readonly signal: AbortSignal;
   readonly pending: Stage;
-}
-
-function openTransport(
-  address: Address,
-  bastion: Connection | undefined,
-  signal: AbortSignal,
-  pending: Stage,
-): Promise<Duplex> {
-  const silent: Failure = {
-    layer: "TCP",
-    seen: `${formatAddress(address)} did not answer${bastion ? " the bastion" : ""}`,
-    next: "Check the address, that the server is running, and that no firewall drops the port.",
-  };
-  if (bastion) {
-    pending(silent);
-    return bastion.forward(address, signal);
-  }
-  pending({
-    layer: "DNS",
-    seen: `the lookup of ${address.host} got no answer`,
-    next: "Check this machine's DNS servers.",
-  });
-  return openSocket(address, signal, () => pending(silent, tcpPatience));
 }
 
 function credentialsId({ privateKey, privateKeyFile, passphrase, agent }: Credentials): string {

@@ -4,11 +4,11 @@ import { unescape as percentDecode } from "node:querystring";
 import type { Duplex } from "node:stream";
 import type * as z from "zod";
 import { type Address, formatAddress } from "../../ssh/address.ts";
+import { connectTcp } from "../../ssh/tcp.ts";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import type { Attempt } from "../../support/retry.ts";
 import { version } from "../../support/version.ts";
 import { hostOf, type ProxyServer, portOf } from "./proxy.ts";
-import { connectTcp } from "./tcp.ts";
 import { codeOf, prepareTls, startTls, type Tls, tlsFailure } from "./tls.ts";
 
 export type Headers = Readonly<Record<string, string>>;

@@ -2,22 +2,25 @@ import { once } from "node:events";
 import { unlessAborted } from "../../ssh/abort.ts";
 import { type Address, formatAddress } from "../../ssh/address.ts";
 import type { Connection } from "../../ssh/connection.ts";
+import { SshSocket } from "../../ssh/socket.ts";
+import { connectTcp } from "../../ssh/tcp.ts";
 import { type Failure, OperationError } from "../../support/errors.ts";
 import { type Attempt, retry } from "../../support/retry.ts";
-import { connectTcp } from "../http/tcp.ts";
 import type { HostKeyOutput, Ssh } from "../remote/schema.ts";
 import { Server, type ServerContext } from "../remote/server.ts";
 import { poll } from "./poll.ts";
 
 /**
  * Logins never overlap, since sshd shuts an address out after a few refused ones. What is polled fast is the server's
- * greeting. A bastion is spared that: a connection that it is still opening for us cannot be called off.
+ * greeting, and the login goes on over the connection that got it. A bastion is spared that: a connection that it is
+ * still opening for us cannot be called off.
  */
 export async function waitForSsh(ssh: Ssh, context: ServerContext): Promise<HostKeyOutput> {
   const { signal, emit } = context;
   const server = new Server(ssh, context);
   // No waiting cures a fault in the keys, so they are read first.
-  await unlessAborted((await context.ssh()).keyring(ssh, context), signal);
+  const pool = await context.ssh();
+  await unlessAborted(pool.keyring(ssh, context), signal);
 
   /** Gives nothing if the server has gone away again. */
   async function logIn(attempt: Attempt): Promise<HostKeyOutput | undefined> {
@@ -31,15 +34,20 @@ export async function waitForSsh(ssh: Ssh, context: ServerContext): Promise<Host
     }
   }
 
+  const keepTrying = (): Promise<HostKeyOutput | undefined> =>
+    retry(logIn, { signal, onFailure: (error) => emit({ type: "waiting", error }) });
   for (;;) {
-    if (!ssh.bastion) await poll(context, (attempt) => awaitGreeting(ssh, attempt), 100);
-    const output = await retry(logIn, { signal, onFailure: (error) => emit({ type: "waiting", error }) });
+    const socket = ssh.bastion ? undefined : await poll(context, (attempt) => awaitGreeting(ssh, attempt), 100);
+    const output = await (socket ? pool.withSpare(ssh, socket, keepTrying) : keepTrying());
     if (output) return output;
   }
 }
 
-async function awaitGreeting(address: Address, attempt: Attempt): Promise<void> {
-  const socket = await connectTcp(address, attempt);
+async function awaitGreeting(address: Address, attempt: Attempt): Promise<SshSocket> {
+  const socket = new SshSocket();
+  await connectTcp(address, attempt, socket);
+  // Unlike a closed one, a connection that was reset in sshd's backlog does not count against this address.
+  attempt.signal.addEventListener("abort", () => (socket.writable ? socket.resetAndDestroy() : socket.destroy()));
   const failure = (what: string): Failure => ({
     layer: "SSH handshake",
     seen: `${formatAddress(address)} accepted the connection, but ${what}`,
@@ -47,13 +55,11 @@ async function awaitGreeting(address: Address, attempt: Attempt): Promise<void> 
     transient: true,
   });
   attempt.pending(failure("sends no SSH greeting"));
-  socket.write("SSH-2.0-slipway_wait\r\n");
+  socket.greet();
   await once(socket, "readable", { signal: attempt.signal }).catch(() => {});
-  const greeted = socket.read() !== null;
-  // Unlike a closed one, a connection that was reset in sshd's backlog does not count against this address.
-  if (attempt.signal.aborted && !socket.destroyed) socket.resetAndDestroy();
-  else socket.destroy();
-  if (!greeted) throw new OperationError(failure("closed it without an SSH greeting"));
+  if (socket.readableLength > 0 && !attempt.signal.aborted) return socket;
+  socket.destroy();
+  throw new OperationError(failure("closed it without an SSH greeting"));
 }
 
 /** A login alone proves too little: the account may be locked or a stub, and a shared connection may have died. */

@@ -32,6 +32,15 @@ test("connections that are never answered do not hold it up", async () => {
   await expect.poll(logins).toBe(1);
 });
 
+test("logs in over the connection that was greeted", async () => {
+  const { ssh } = await server();
+  let connections = 0;
+  const onlyTheFirst = (socket) =>
+    connections++ === 0 && socket.pipe(connect(ssh.port, ssh.host).on("error", () => {})).pipe(socket);
+  const port = await listen(createServer(onlyTheFirst));
+  await expect(waitFor({ ssh: { ...ssh, port }, timeout: "25s" })).resolves.toMatchObject({ hostKey: ssh.hostKey });
+});
+
 test("waits for the key to be installed", async () => {
   const { ssh, authorize, publicKey } = await server();
   authorize();

@@ -1,15 +1,19 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { connect, isIP, type Socket } from "node:net";
-import { type Address, formatAddress } from "../../ssh/address.ts";
-import { type Failure, OperationError } from "../../support/errors.ts";
-import type { Attempt } from "../../support/retry.ts";
+import { isIP, Socket } from "node:net";
+import { type Failure, OperationError } from "../support/errors.ts";
+import type { Attempt } from "../support/retry.ts";
+import { type Address, formatAddress } from "./address.ts";
 
 const checkRoute = "Check the address, and that firewalls and routes let this machine reach it.";
 
 /** Opens a connection, which is then the caller's to close. */
-export async function connectTcp({ host, port }: Address, { signal, pending }: Attempt): Promise<Socket> {
+export async function connectTcp(
+  { host, port }: Address,
+  { signal, pending }: Attempt,
+  socket = new Socket(),
+): Promise<Socket> {
   const address = formatAddress({ host, port });
   const silent: Failure = { layer: "TCP", seen: `${address} does not answer`, next: checkRoute, transient: true };
   const refused: Failure = {
@@ -20,11 +24,11 @@ export async function connectTcp({ host, port }: Address, { signal, pending }: A
   const found = isIP(host) ? [] : await resolve(host, pending);
   signal.throwIfAborted();
   pending(silent);
-  const socket = connect({
+  socket.setNoDelay(true).connect({
     host,
     port,
-    noDelay: true,
     autoSelectFamily: true,
+    // The default gives each of a name's addresses 250 ms, too little across an ocean.
     autoSelectFamilyAttemptTimeout: 1000,
     lookup: (_host, _options, answer) => process.nextTick(answer, null, found),
   });
