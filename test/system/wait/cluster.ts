@@ -10,7 +10,7 @@ import { tool } from "../tools.ts";
 import { makeAuthority } from "./certificates.ts";
 import { startDaemon } from "./daemon.ts";
 
-export async function startCluster(onEvent?: (event) => unknown) {
+export async function startCluster(onEvent?: (event) => unknown, moreFlags = {}) {
   const authority = makeAuthority();
   const { dir, ca, caFile } = authority;
   const serving = authority.issue();
@@ -47,6 +47,7 @@ export async function startCluster(onEvent?: (event) => unknown) {
       "service-account-issuer": "https://test.invalid",
       "service-account-key-file": serving.certFile,
       "service-account-signing-key-file": serving.keyFile,
+      ...moreFlags,
     }),
   );
   const admin = { endpoint, ca, token: "admin-token" };

@@ -1,0 +1,64 @@
+terraform {
+  required_providers {
+    aws        = { source = "hashicorp/aws" }
+    helm       = { source = "hashicorp/helm", version = ">= 3" }
+    kubernetes = { source = "hashicorp/kubernetes" }
+    slipway    = { source = "terraform.local/slipway/slipway" }
+  }
+}
+
+# Both this provider and slipway find their credentials in the environment, such as AWS_PROFILE.
+provider "aws" {
+  region = var.region
+}
+
+module "cluster" {
+  source = "../../modules/eks"
+
+  name               = var.name
+  allowed_api_ranges = var.allowed_api_ranges
+
+  node_pools = {
+    default = { count = 2 }
+    batch   = { count = 1, spot = true, instance_types = ["m7g.large", "m6g.large"], taints = ["batch=true:NoSchedule"] }
+  }
+}
+
+# The id is known once the cluster is ready. The token reaches neither plan nor state.
+ephemeral "slipway_token" "cluster" {
+  eks = { cluster = module.cluster.id }
+}
+
+provider "kubernetes" {
+  host                   = ephemeral.slipway_token.cluster.endpoint
+  cluster_ca_certificate = ephemeral.slipway_token.cluster.ca_certificate
+  token                  = ephemeral.slipway_token.cluster.token
+}
+
+provider "helm" {
+  kubernetes = {
+    host                   = ephemeral.slipway_token.cluster.endpoint
+    cluster_ca_certificate = ephemeral.slipway_token.cluster.ca_certificate
+    token                  = ephemeral.slipway_token.cluster.token
+  }
+}
+
+resource "kubernetes_namespace_v1" "apps" {
+  metadata {
+    name = "apps"
+  }
+}
+
+resource "helm_release" "charts" {
+  for_each = var.charts
+
+  name       = each.key
+  namespace  = kubernetes_namespace_v1.apps.id
+  chart      = each.value.chart
+  repository = each.value.repository
+  version    = each.value.version
+}
+
+output "kubeconfig" {
+  value = module.cluster.kubeconfig
+}

@@ -1,0 +1,22 @@
+variable "name" {
+  description = "The cluster's name."
+  type        = string
+  default     = "example"
+}
+
+variable "region" {
+  description = "The AWS region."
+  type        = string
+  default     = "eu-west-1"
+}
+
+variable "allowed_api_ranges" {
+  description = "Who may reach the API, this machine included, such as [\"203.0.113.7/32\"]."
+  type        = list(string)
+}
+
+variable "charts" {
+  description = "Helm charts to install, by the name of the release."
+  type        = map(object({ chart = string, repository = optional(string), version = optional(string) }))
+  default     = {}
+}
