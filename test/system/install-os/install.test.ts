@@ -50,6 +50,7 @@ test("the stock image is waited out, and its key is not kept", async () => {
     if (event.error?.layer === "rescue") reset ??= bed.toRescue();
   };
   const error = await failure(bed.install({ os: "other", image: stock }, { local, onEvent }));
+  await reset;
   expect(error.seen).toBe("the server has 2 disks that could be meant");
   expect(error.output).toMatch(/256 MiB, QEMU QEMU HARDDISK, \S+HARDDISK_0$/m);
   expect(error.output).toMatch(/HC_Volume_1, a volume$/m);

@@ -35,10 +35,10 @@ if is_stale small; then
   add_ignition_support build/small
   for layout in flatcar fedora-coreos; do disk_image "small-$layout.raw" $layout build/small 56; done
 
-  bzip2 -1 <small-flatcar.raw >small-flatcar.raw.bz2
+  zstd -q <small-flatcar.raw >small-flatcar.raw.zst
   xz -0 <small-fedora-coreos.raw >small-fedora-coreos.raw.xz
   qemu-img convert -O qcow2 stock.raw build/stock.qcow2
-  gzip -1 <build/stock.qcow2 >stock.qcow2.gz
+  bzip2 -1 <build/stock.qcow2 >stock.qcow2.bz2
   rm -rf build small-*.raw
   mark_built small
 fi

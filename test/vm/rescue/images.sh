@@ -50,6 +50,7 @@ small_root() {
   printf 'root:*:1::::::\n' >"$1/etc/shadow"
   printf 'root:x:0:\nsudo:x:27:\n' >"$1/etc/group"
   touch "$1/etc/login.defs"
+  install -D /dev/stdin "$1/etc/default/useradd" <<<SHELL=/bin/sh
 }
 
 # Debian's Ignition always relabels for SELinux, which these systems lack.
@@ -80,7 +81,7 @@ $config_number: start=21MiB, size=16MiB
 $root_number: start=37MiB, size=${size}MiB
 EOF
   printf 'DEFAULT os\nLABEL os\nLINUX vmlinuz\nINITRD initrd.gz\nAPPEND %s\n' \
-    "console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0 layout=$layout" >build/syslinux.cfg
+    "console=ttyS0 quiet panic=-1 no_timer_check mitigations=off net.ifnames=0 layout=$layout" >build/syslinux.cfg
   mformat -i "$file@@1M" -T 40960 -h 64 -s 32 -H 2048 -v EFI-SYSTEM ::
   mcopy -i "$file@@1M" kernel/vmlinuz build/initrd.gz build/syslinux.cfg ::
   syslinux --offset 1048576 --install "$file"

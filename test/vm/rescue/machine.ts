@@ -15,9 +15,9 @@ const built = join(toolsDir, "install-os");
 export const images = {
   /** busybox and OpenSSH, with a login for root and no Ignition. */
   stock: join(built, "stock.raw"),
-  stockQcow2: join(built, "stock.qcow2.gz"),
+  stockQcow2: join(built, "stock.qcow2.bz2"),
   /** The same with real Ignition, but no systemd and no sudo, so no volume is mounted. They boot in seconds. */
-  smallFlatcar: join(built, "small-flatcar.raw.bz2"),
+  smallFlatcar: join(built, "small-flatcar.raw.zst"),
   smallFedoraCoreos: join(built, "small-fedora-coreos.raw.xz"),
   /** Debian with real Ignition, systemd, udev, and sudo for `core`. Only test/vm/setup/install-os.sh builds them. */
   flatcar: join(built, "systemd-flatcar.raw.zst"),
@@ -100,7 +100,7 @@ export async function startMachine(options: MachineOptions) {
         ...["-device", `scsi-hd,drive=drive${at},scsi-id=${at},${identity}`],
       ]),
       ...Object.keys(given).map((name) => ["-fw_cfg", `name=opt/slipway/${name},file=${name}`]),
-      rescueNext ? [...rescue, "-append", "console=ttyS0 quiet panic=-1 mitigations=off"] : [],
+      rescueNext ? [...rescue, "-append", "console=ttyS0 quiet panic=-1 no_timer_check mitigations=off"] : [],
     ].flat();
     rescueNext = false;
     const started = spawn("setpriv", ["--pdeathsig", "KILL", "qemu-system-x86_64", ...machine], {
