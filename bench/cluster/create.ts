@@ -23,9 +23,10 @@ const criticalPath = (times.install + times.init + times.invite + 2 * times.join
 /** At its default parallelism `remote-exec` would take over 20 minutes. It is stopped at this multiple of slipway's time. */
 const patience = 2.2;
 
+/** What slipway ran, for `remote-exec` to repeat. */
 const calls: Call[] = [];
 
-function writeSlipway(project: Project, _: Call[], nodes: object) {
+function writeSlipway(project: Project, nodes: object) {
   project.write(`
     provider "slipway" {
       ssh = { private_key_file = "key" }
@@ -37,6 +38,7 @@ function writeSlipway(project: Project, _: Call[], nodes: object) {
       name     = "bench"
       version  = "1.34.3"
       endpoint = "10.0.200.1:6443"
+      pod_cidr = "10.128.0.0/12"
       nodes    = local.nodes
     }`);
 }
@@ -60,7 +62,7 @@ async function race(write: typeof writeSlipway, { flags = [] as string[], limit 
       return [name, { ...place, host_key: hostKey, role: roleOf(name) }];
     });
     project.write(served.privateKey, "key");
-    write(project, calls, Object.fromEntries(nodes));
+    write(project, Object.fromEntries(nodes));
     await project.init();
 
     const started = performance.now();
@@ -107,7 +109,10 @@ for (const [title, flags] of [
   ["remote-exec, as the engine comes", []],
   [`remote-exec, with -parallelism=${names.length}`, [`-parallelism=${names.length}`]],
 ] as const) {
-  const peer = await race(writeRemoteExec, { flags: [...flags], limit: patience * ours.seconds });
+  const peer = await race((project, nodes) => writeRemoteExec(project, nodes, calls), {
+    flags: [...flags],
+    limit: patience * ours.seconds,
+  });
   const ratio = (peer.seconds / ours.seconds).toFixed(2);
   report(title, peer, `slipway is ${peer.isWhole ? "" : "more than "}${ratio}x as fast`);
 }

@@ -15,7 +15,7 @@ function stageOf({ machine: { name }, action }: Call) {
   return action === "install" ? "install" : ({ cp2: "second", cp3: "third" }[name] ?? "join");
 }
 
-export function writeRemoteExec(project: Project, calls: Call[], nodes: object) {
+export function writeRemoteExec(project: Project, nodes: object, calls: Call[]) {
   const work: Record<string, Record<string, string[]>> = {};
   for (const call of calls) {
     const stage = stageOf(call);

@@ -26,6 +26,7 @@ locals {
       values = {
         networking     = { enabled = true, clusterCIDR = var.pod_range }
         podAnnotations = local.restart_on_new_token
+        strategy       = { type = "Recreate" } # It holds a port of its node, and elects no leader.
         env = {
           HCLOUD_NETWORK_ROUTES_ENABLED                 = { value = "false" } # Pods' packets travel in a tunnel.
           HCLOUD_LOAD_BALANCERS_NETWORK_ZONE            = { value = hcloud_network_subnet.nodes.network_zone }

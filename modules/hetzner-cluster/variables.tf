@@ -150,7 +150,7 @@ variable "workloads_on_control_planes" {
 }
 
 variable "workers_at_once" {
-  description = "How many workers an upgrade drains at a time."
+  description = "How many workers an upgrade drains at a time, and how many one plan may resize."
   type        = number
   default     = 1
   nullable    = false

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import type { World } from "../../cluster/simulation/world.ts";
 import { engines } from "../tools.ts";
+import { useExample } from "./hetzner.ts";
 import { clusterModule, hetznerClusterProject, token } from "./hetzner-cluster.ts";
 
 const controlPlanes = ["demo-control-1", "demo-control-2", "demo-control-3"];
@@ -101,4 +102,50 @@ describe.each(Object.entries(engines))("%s", (_, engine) => {
     expect(cloud.store.inventory()).toEqual([]);
     expect(world.violations).toEqual([]);
   });
+});
+
+test("refuses harmful edits, and upgrades with a new token after a server is lost", { timeout: 600_000 }, async () => {
+  const { project, cloud, world, events } = await hetznerClusterProject(engines.terraform);
+  const small = `control_plane = { count = 1 }\ntimeouts = { connect = "3s" }`;
+  project.write(clusterModule(small));
+  await project.init();
+  await project.apply();
+  events();
+
+  for (const [edit, refusal] of [
+    ['node_pools = { default = { server_type = "cx33" } }', "resizes 2 workers at once"],
+    ['locations = ["ash"]', "is in eu-central, and cannot reach ash"],
+    ['network_range = "10.1.0.0/16"', "endpoint cannot change"],
+    ['image = "flatcar"', "os of demo-control-1 changed"],
+  ]) {
+    project.write(clusterModule(`${small}\n${edit}`));
+    expect(await project.failedApply()).toContain(refusal);
+  }
+  expect(events()).toEqual([]);
+
+  const lost = cloud.store.all("hcloud_server").find(({ name }) => name === "demo-default-2");
+  await cloud.delete("hcloud_server", lost?.id);
+  const newToken = token.replace("0", "1");
+  project.env.TF_VAR_hcloud_token = `${newToken}\r\n`;
+  project.write(clusterModule(`${small}\nhcloud_token_version = 2\ndelete_volumes = true`, "1.34.3"));
+  await project.apply();
+  expect([...world.machines.values()].map(({ running }) => running)).toEqual(["1.34.3", "1.34.3", "1.34.3"]);
+  expect(atob(world.store.secrets["kube-system/hcloud"].data.token)).toBe(newToken);
+  const { values } = world.store.releases["kube-system/hcloud-cloud-controller-manager"];
+  expect(parse(values).podAnnotations).toEqual({ "slipway/token-version": "2" });
+
+  addWorkloads(world);
+  await project.destroy();
+  expect(world.store.persistentvolumes).toEqual({});
+  expect(world.violations).toEqual([]);
+});
+
+test("plans the example", async () => {
+  const { project } = await hetznerClusterProject(engines.tofu);
+  useExample(project, "hetzner-cluster");
+  await project.init();
+  const plan = await project.planWithChanges('-var=allowed_ranges=["192.0.2.0/24"]');
+  expect(plan).toContain('slipway_cluster_member.this["example-batch-1"] will be created');
+  expect(plan).toContain("oci://quay.io/jetstack/charts/cert-manager");
+  expect(plan).not.toContain("Warning");
 });

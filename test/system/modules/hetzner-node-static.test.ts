@@ -1,4 +1,4 @@
-// What can be said of modules/hetzner-node and its examples without a server.
+// What can be said of the Hetzner modules and their examples without a server.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,7 +6,9 @@ import { describe, expect, test } from "vitest";
 import { engines, toolsDir } from "../tools.ts";
 import { copyWithCrlf, hetznerProject, nodeModule, useExample } from "./hetzner.ts";
 
-const folders = ["modules/hetzner-node", "examples/hetzner-coreos", "examples/rancher-nodes"];
+const modules = ["hetzner-node", "hetzner-cluster"];
+const examples = ["hetzner-coreos", "rancher-nodes", "hetzner-cluster"];
+const folders = [...modules.map((name) => `modules/${name}`), ...examples.map((name) => `examples/${name}`)];
 
 test.each(folders)("%s is formatted, and passes the preflight for every host", (folder) => {
   execFileSync(engines.tofu, ["fmt", "-check", "-diff", "-recursive", folder]);
@@ -15,19 +17,18 @@ test.each(folders)("%s is formatted, and passes the preflight for every host", (
   expect(JSON.parse(report)).toMatchObject({ findings: [], unchecked: [] });
 });
 
-test("the manual has every input and output", () => {
-  const manual = readFileSync("docs/hetzner-node.md", "utf8");
-  const source = ["variables", "outputs"]
-    .map((name) => readFileSync(`modules/hetzner-node/${name}.tf`, "utf8"))
-    .join("");
+test.each(modules)("the manual of %s has every input and output", (module) => {
+  const manual = readFileSync(`docs/${module}.md`, "utf8");
+  const source = ["variables", "outputs"].map((name) => readFileSync(`modules/${module}/${name}.tf`, "utf8")).join("");
   const names = [...source.matchAll(/^(?:variable|output) "(\w+)"/gm)].map(([, name]) => name);
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });
 
 describe.each(Object.entries(engines))("%s", (_, engine) => {
-  test("passes the module's own tests", async () => {
+  test.each(modules)("passes the tests of %s", async (module) => {
     const { project } = await hetznerProject(engine);
-    copyWithCrlf("modules/hetzner-node", project.dir);
+    copyWithCrlf(`modules/${module}`, project.dir);
+    copyWithCrlf("modules/hetzner-node", join(project.root, "hetzner-node"));
     await project.init();
     expect((await project.run(["test"])).text).toMatch(/Success! [1-9]\d+ passed, 0 failed/);
   });
