@@ -49,7 +49,7 @@ export class Binding {
     const input = parseInput(this.operation.input, this.input(config));
     const writeOnly = writeOnlyValues(this.inputs, config);
     const secrets = [...writeOnly, ...sensitiveValues(this.inputs, config)];
-    const task = { subject: this.name, call, timeout: input.timeout, prior, secrets };
+    const task = { subject: this.name, input, call, timeout: input.timeout, prior, secrets };
     const output = {
       ...((await this.runtime.perform(task, (context) => this.operation.run(input, context))) as Values),
     };

@@ -144,7 +144,7 @@ export class OperationResource implements Resource {
     const { name, inputs, runtime } = this.#binding;
     const input = this.#binding.input(values);
     const secrets = sensitiveValues(inputs, values);
-    const task = { subject: name, call, timeout: String(input.timeout), prior: this.#output(values), secrets };
+    const task = { subject: name, input, call, timeout: String(input.timeout), prior: this.#output(values), secrets };
     return runtime.perform(task, (context) => hook(input, context));
   }
 

@@ -3,12 +3,15 @@ import type { ResourceContext } from "../../operations/define.ts";
 import { Session } from "../../operations/session.ts";
 import { OperationError } from "../../support/errors.ts";
 import { masked } from "../../support/secrets.ts";
+import { progressLogger } from "../progress-log.ts";
 import { type Call, Refusal } from "../protocol/provider.ts";
 import { unknown, type Value, type Values } from "../protocol/values.ts";
 
 export interface Task {
   /** The name of the resource or data source. */
   readonly subject: string;
+  /** The operation's input, which says what the task acts on. */
+  readonly input?: object;
   readonly call: Call;
   readonly timeout: string;
   readonly prior?: Values;
@@ -41,13 +44,15 @@ export class Runtime {
 }
 
 /** The engine shows no progress from a resource, but puts these lines into its log. Command output stays out. */
-function listener({ subject, call }: Task): Listener {
+function listener({ subject, input, call, secrets }: Task): Listener {
+  const share = progressLogger(subject, input, secrets);
   let last: string | undefined;
   const log = (message: string): void => {
     if (message !== last) console.error(`[INFO] ${subject}: ${message}`);
     last = message;
   };
   return (event) => {
+    share(event);
     if (event.type === "notice") call.warn(`A notice from ${subject}`, event.message);
     if (event.type === "status") log(event.message);
     if (event.type === "waiting") log(`waiting: ${event.error.layer}: ${event.error.seen}`);
