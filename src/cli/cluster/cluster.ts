@@ -1,5 +1,4 @@
 // `slipway cluster VERB FILE`.
-import { readFile, writeFile } from "node:fs/promises";
 import type * as z from "zod";
 import type { Listener } from "../../operations/calls.ts";
 import {
@@ -22,6 +21,7 @@ import { Interrupts } from "../operations/interrupts.ts";
 import { Progress } from "../operations/progress.ts";
 import { Screen } from "../operations/screen.ts";
 import { isTree, readClusterFile } from "./file.ts";
+import { writeKubeconfig } from "./kubeconfig.ts";
 
 const flags = {
   identity: { type: "string", short: "i", value: "FILE", description: "The private key, in place of the file's" },
@@ -163,18 +163,6 @@ async function saveKubeconfig({ call, io, name, output = `${name}.kubeconfig`, s
   const { kubeconfig } = await call(clusterKubeconfig, { server });
   if (output === "-") return kubeconfig.trimEnd();
   const path = localPath(output, io);
-  await writeFile(path, kubeconfig, { mode: 0o600, flag: "wx" }).catch(async (cause: NodeJS.ErrnoException) => {
-    if ((await readFile(path, "utf8").catch(() => "")) === kubeconfig) return;
-    const seen =
-      cause.code === "EEXIST"
-        ? `${path} exists, and holds something else`
-        : `${path} cannot be written (${cause.code})`;
-    throw new OperationError({
-      layer: "local file",
-      seen,
-      next: "Nothing was written. Remove it, or name another file with --output.",
-      cause,
-    });
-  });
+  await writeKubeconfig(path, kubeconfig, "--output");
   return `Wrote ${path}`;
 }

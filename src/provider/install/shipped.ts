@@ -5,9 +5,13 @@ import { InstallError } from "./errors.ts";
 
 export const bundleName = "provider.cjs";
 
-/** A file of this copy of slipway, by its path from package.json. */
+/** Where this copy of slipway has a file or folder, by its path from package.json. */
+export function shippedPath(path: string): string {
+  return join(dirname(createRequire(import.meta.url).resolve("slipway/package.json")), path);
+}
+
 export function shipped(path: string): Buffer {
-  const file = join(dirname(createRequire(import.meta.url).resolve("slipway/package.json")), path);
+  const file = shippedPath(path);
   if (!existsSync(file)) throw new InstallError(`${file} is missing. In a checkout, "npm run build" makes it.`);
   return readFileSync(file);
 }

@@ -22,6 +22,8 @@ export interface Finding extends Pick<Advice, "fix"> {
   readonly span: Span;
   /** Of every instance with this fault. */
   readonly addresses: readonly string[];
+  /** When its step runs. A fault of the configuration itself has none. */
+  readonly phase?: Step["phase"];
   readonly host: string;
   readonly message: string;
   readonly consequence: string;
@@ -92,6 +94,7 @@ export function findingsOf({ step, addresses, diagnoses, world }: Surveyed, { ho
         severity,
         span: site,
         addresses,
+        phase: step.phase,
         host: host.name,
         message,
         consequence: condition + consequence,
