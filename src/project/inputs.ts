@@ -33,6 +33,12 @@ function fromText(origin: string, text: string, variable: Block): Expression {
   return literal ? { kind: "literal", value: string(text, span), span } : parseExpression(source);
 }
 
+/** A `--var-file` is looked for where the user is, and then in the project. */
+export function variableFilePath(file: string, cwd: string, directory: string): string {
+  const near = resolve(cwd, file);
+  return statOf(near) ? near : resolve(directory, file);
+}
+
 /** The root's variables from everywhere but their defaults. A later source wins. */
 export function readInputs({ directory, variables }: ModuleConfig, options: InputOptions): Map<string, Expression> {
   const inputs = new Map<string, Expression>();
@@ -53,8 +59,7 @@ export function readInputs({ directory, variables }: ModuleConfig, options: Inpu
   }
   for (const flag of options.variableFlags) {
     if ("file" in flag) {
-      const near = resolve(options.cwd, flag.file);
-      readFile(statOf(near) ? near : resolve(directory, flag.file), flag.file);
+      readFile(variableFilePath(flag.file, options.cwd, directory), flag.file);
       continue;
     }
     const [, name, text = ""] = /^([^=]+)=(.*)$/s.exec(flag.assignment) ?? [];
