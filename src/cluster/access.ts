@@ -63,7 +63,7 @@ export function leave(access: Access, at: Target, surroundings: Surroundings): P
     const cluster = await readCluster(control);
     const recorded = cluster.ledger.nodes[at.name];
     // With create_before_destroy, the name has already passed to the new server.
-    if (recorded && recorded.serverId !== at.serverId) return;
+    if ((recorded?.serverId ?? at.serverId) !== at.serverId) return;
     const member = memberOf(cluster.etcd, at.name, recorded?.address);
     if (member) checkRemoval(cluster.etcd, member);
     const departure = { node: at.name, address: recorded?.address, host, replaced: own.unreachable === undefined };

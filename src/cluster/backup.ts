@@ -82,10 +82,7 @@ async function saveSnapshot(control: Control, path: string): Promise<number> {
     });
   }
   try {
-    await control.snapshot(take).catch((error: unknown) => {
-      // The last lines would be pieces of the snapshot, Secrets and all.
-      throw error instanceof OperationError ? error.with({ output: /curl: .*/.exec(error.output ?? "")?.[0] }) : error;
-    });
+    await control.snapshot(take);
     await file.sync();
   } finally {
     await file.close();

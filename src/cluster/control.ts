@@ -168,7 +168,7 @@ export class Control {
 
 function fromServer(error: unknown, seen: string): unknown {
   if (!(error instanceof OperationError) || error.stopped) return error;
-  if (error.layer === "connection") return error.with({ output: undefined, transient: true });
+  if (error.layer === "connection") return error.with({ transient: true });
   if (error.layer !== "command") return error;
   return error.with({ layer: "API", seen, transient: passing.test(error.output ?? "") });
 }

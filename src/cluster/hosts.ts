@@ -2,7 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { OperationError, Stopped } from "../support/errors.ts";
 import { retry } from "../support/retry.ts";
-import { type Action, scripts } from "./scripts/index.ts";
+import { type Action, printsData, scripts } from "./scripts/index.ts";
 import type { Pairs, Place } from "./wanted.ts";
 
 export interface Target extends Place {
@@ -14,6 +14,8 @@ export interface Command {
   /** For `sh`, as root. It reads `values` as variables, and they must reach no command line. */
   readonly script: string;
   readonly values: Pairs;
+  /** Whether errors and last lines must show standard error alone. */
+  readonly printsData: boolean;
   readonly signal: AbortSignal;
   /** Milliseconds to keep trying to reach the machine. */
   readonly patience: number;
@@ -71,7 +73,14 @@ export class Hosts {
     const chunks: Uint8Array[] = [];
     const usual = { signal: this.signal, patience: this.patience, onData: (data: Uint8Array) => chunks.push(data) };
     const { status, lastLines } = await this.surroundings.transport
-      .run(target, { action, script: scripts[action], values, ...usual, ...options })
+      .run(target, {
+        action,
+        script: scripts[action],
+        values,
+        printsData: printsData.has(action),
+        ...usual,
+        ...options,
+      })
       .catch((error: unknown) => {
         if (error instanceof Unreachable) this.#away.set(id, error);
         throw error;

@@ -93,8 +93,14 @@ function awaitGone(control: Control, what: string, remaining: () => Promise<stri
 }
 
 /** A Service's finalizer holds it until its controller has deleted the balancer. */
-function removeBalancers(control: Control): Promise<void> {
-  return awaitGone(control, "Services of type LoadBalancer", async () => {
+async function removeBalancers(control: Control): Promise<void> {
+  // Should the destroy be given up, the next apply installs the charts again, and with them their Services.
+  const ledger = await control.ledger();
+  await control.writeLedger({
+    ...ledger,
+    charts: Object.fromEntries(Object.keys(ledger.charts).map((id) => [id, ""])),
+  });
+  await awaitGone(control, "Services of type LoadBalancer", async () => {
     const balancers = (await control.list<Service>("services", everywhere)).filter(
       ({ spec }) => spec.type === "LoadBalancer",
     );

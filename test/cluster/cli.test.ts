@@ -50,6 +50,12 @@ test("plan, apply, kubeconfig, backup and reset, from a file that Windows saved"
   });
   expect(readFileSync(kubeconfig, "utf8")).toBe("another cluster's");
 
+  const { answer } = world;
+  world.answer = async (...call) =>
+    call[1] === "kubeconfig" ? { status: 1, stdout: "half of a key", stderr: "read error" } : answer.apply(world, call);
+  const { stderr } = await slipway(cwd, "kubeconfig demo.yaml -o other");
+  expect([stderr.includes("read error"), stderr.includes("half of a key")]).toEqual([true, false]);
+
   expect((await slipway(cwd, "backup demo.yaml backups/one")).stdout).toMatch(/^Saved \d+ bytes/);
   expect(await slipway(cwd, "reset demo.yaml")).toMatchObject({ status: 2, stderr: expect.stringContaining("--yes") });
   expect((await slipway(cwd, "reset demo.yaml --yes")).stdout).toBe("Reset: cp1, w1.\n");

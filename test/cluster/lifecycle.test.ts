@@ -214,6 +214,16 @@ describe("a member", () => {
   });
 });
 
+test("an apply after a destroy that was given up restores the guards and the charts", async () => {
+  const { access, surroundings, change } = await runningCluster(["cp1"], {
+    charts: [{ name: "ingress", chart: "ingress", version: "1.0.0" }],
+  });
+  await tearDown(access, false, surroundings);
+  expect(await change()).toEqual(
+    expect.arrayContaining(["call off the unfinished teardown", "install or upgrade the chart kube-system/ingress"]),
+  );
+});
+
 test.each([false, true])("a teardown removes balancers, and with deleteVolumes %s", async (deleteVolumes) => {
   const { world, access, surroundings, notices } = await runningCluster(["cp1"]);
   const { store } = world;

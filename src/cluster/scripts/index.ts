@@ -6,3 +6,6 @@ import * as node from "./node.ts";
 export const scripts = { install, ...node, ...control };
 
 export type Action = keyof typeof scripts;
+
+/** What these print on standard output is data, and may be secret. No error shows it. */
+export const printsData: ReadonlySet<Action> = new Set(["kubectl", "etcd", "invite", "kubeconfig", "keys"]);

@@ -68,7 +68,7 @@ install_extension() {
     mv "$folder/partial" "$folder/$file"
   fi
   ln -sfn "$folder/$file" /etc/extensions/kubernetes.raw
-  systemctl restart systemd-sysext ensure-sysext
+  [ "$(version_of kubeadm 2>/dev/null)" = "v$version" ] || systemctl restart systemd-sysext ensure-sysext
   # It would reboot nodes after an update of the OS, with no drain and no regard for quorum.
   systemctl mask --now locksmithd
 }`;
@@ -103,7 +103,7 @@ done
 if [ -n "$fresh" ]; then
   for program in curl openssl; do has $program || die "$program is not installed"; done
   systemctl daemon-reload
-  systemctl is-enabled -q kubelet || systemctl enable kubelet
+  for unit in containerd kubelet; do systemctl is-enabled -q $unit || systemctl enable $unit; done
   systemctl is-active -q containerd || systemctl start containerd
 fi
 `;

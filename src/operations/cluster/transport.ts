@@ -1,5 +1,6 @@
 // The executor's way to the hosts: SSH.
 import { type Command, type Surroundings, type Target, type Transport, Unreachable } from "../../cluster/hosts.ts";
+import { OperationError } from "../../support/errors.ts";
 import { type Context, milliseconds } from "../define.ts";
 import { runJob } from "../remote/commands.ts";
 import { quote } from "../remote/quote.ts";
@@ -7,6 +8,7 @@ import type { HostKeyOutput } from "../remote/schema.ts";
 import { isServerGone, Server } from "../remote/server.ts";
 import type { RemoteShell } from "../remote/shell.ts";
 import { listEntries } from "../remote/sources.ts";
+import { Tail } from "../remote/tail.ts";
 import { transfer } from "../remote/transfer.ts";
 import type { Login } from "./schema.ts";
 
@@ -46,9 +48,11 @@ export class SshTransport implements Transport {
   }
 
   async run(target: Target, command: Command): Promise<{ status: number; lastLines: string }> {
-    const { action, script, values, signal, patience, onData } = command;
+    const { action, script, values, printsData, signal, patience, onData } = command;
+    const shown = new Tail();
     const emit: Context["emit"] = (event) => {
       if (event.type !== "output") return this.#context.emit(event);
+      if (event.stream === "stderr" || !printsData) shown.push(Buffer.from(event.data));
       return event.stream === "stdout" ? onData(event.data) : undefined;
     };
     const context = { ...this.#context, signal, emit };
@@ -60,8 +64,12 @@ export class SshTransport implements Transport {
       deadline: Math.max(this.#deadline, performance.now() + 5000),
     };
     return this.#withShell(target, context, patience, async (shell) => {
-      const transcript = await runJob(shell, job, context, {});
-      return { status: transcript.ending?.status ?? 1, lastLines: transcript.lastLines() };
+      const transcript = await runJob(shell, job, context, {}).catch((error: unknown) => {
+        if (!(error instanceof OperationError)) throw error;
+        const next = "Run it again: it waits for whatever still runs there, and goes on from where it stopped.";
+        throw error.with({ output: shown.lastLines(), next });
+      });
+      return { status: transcript.ending?.status ?? 1, lastLines: shown.lastLines() };
     });
   }
 

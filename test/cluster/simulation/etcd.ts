@@ -9,6 +9,8 @@ export interface Etcd {
   /** As kubeadm does: adds a learner, starts it, and promotes it. `midway` may throw between these. */
   join(machine: Machine, midway: () => void): Promise<void>;
   stop(machine: Machine): Promise<void>;
+  /** The member stays down if `midway` throws. */
+  restart?(machine: Machine, midway: () => void): void;
   /** Whether the member on this machine is part of a quorum. */
   serves(machine: Machine): Promise<boolean>;
   /** Does what the `etcd` script does. */
@@ -50,6 +52,15 @@ export class ModelEtcd implements Etcd {
 
   async stop(machine: Machine) {
     for (const member of this.#members) if (member.machine === machine) member.running = false;
+  }
+
+  /** With fewer than three members a restart is an outage whatever slipway does, so it is left out. */
+  restart(machine: Machine, midway: () => void) {
+    const member = this.#members.find((one) => one.machine === machine);
+    if (!member || this.#members.length < 3) return;
+    member.running = false;
+    midway();
+    member.running = true;
   }
 
   async serves(machine: Machine) {

@@ -214,6 +214,7 @@ export class World {
     if (verb === "node" && this.version !== version) this.violations.push(`upgrade node on ${machine.name} came first`);
     if (machine.apiServer) machine.apiServer = version;
     if (apply.certificateRenewal) machine.daysLeft = 365;
+    this.etcd.restart?.(machine, midway);
     midway();
     this.version = version;
   }
@@ -232,6 +233,7 @@ export class World {
 
   renew(machine: Machine, { stamp }, midway) {
     Object.assign(machine, { renewing: true, daysLeft: 365 });
+    this.etcd.restart?.(machine, midway);
     midway();
     this.#restartPods(machine, stamp);
     machine.renewing = false;
