@@ -3,13 +3,17 @@ import { version } from "../support/version.ts";
 import { twoColumns } from "./arguments.ts";
 import { clusterCommands } from "./cluster/commands.ts";
 import { type Command, type Io, UsageError } from "./command.ts";
+import { newCommands } from "./new/commands.ts";
 import { operationCommands } from "./operations/commands.ts";
 import { preflightCommands } from "./preflight/commands.ts";
 import { providerCommands } from "./provider/commands.ts";
 import { tokenCommands } from "./token/commands.ts";
+import { upCommands } from "./up/commands.ts";
 
 const commands: readonly Command[] = [
   ...preflightCommands,
+  ...newCommands,
+  ...upCommands,
   ...operationCommands,
   ...clusterCommands,
   ...tokenCommands,

@@ -1,0 +1,93 @@
+import { findEngine } from "../../project/engine.ts";
+import { whyNoConfig } from "../../project/module-config.ts";
+import { isUnit } from "../../project/terragrunt/unit.ts";
+import type { CheckOptions } from "../../rules/engine/check.ts";
+import { describeFlags, helpFlag, parseArguments } from "../arguments.ts";
+import { type Io, type Run, UsageError } from "../command.ts";
+import { Interrupts } from "../operations/interrupts.ts";
+import { Screen } from "../operations/screen.ts";
+import { optionsOf, projectFlags } from "../preflight/checking.ts";
+import { Engine } from "./engine.ts";
+import { Halt } from "./halt.ts";
+import type { Direction, Job } from "./job.ts";
+import { outlineOf, tokenEnvironment } from "./needs.ts";
+import { perform } from "./stages.ts";
+
+const downFlags = {
+  yes: { type: "boolean", short: "y", description: "Do not ask. Without a terminal, nothing is changed unless given" },
+  var: projectFlags.var,
+  "var-file": projectFlags["var-file"],
+  host: { ...projectFlags.host, description: "Check for this host, in place of the one that applies" },
+  "skip-check": { type: "boolean", description: "Go on without the check" },
+  "skip-credentials": { type: "boolean", description: "Go on although no credentials for a cloud were found" },
+  ...helpFlag,
+} as const;
+
+const upFlags = {
+  kubeconfig: { type: "string", value: "FILE", description: "Where to write it (default: DIR/NAME.kubeconfig)" },
+  identity: { type: "string", short: "i", value: "FILE", description: "The SSH key to fetch the kubeconfig with" },
+  ...downFlags,
+} as const;
+
+const summaries = {
+  up: "Runs init, the check and a plan, asks, and applies that plan. For slipway's modules it then writes a kubeconfig.",
+  down: "Runs init, checks the steps that a destroy runs, plans it, asks, and destroys all that the project made.",
+};
+
+const helpFor = (direction: Direction): string => `${summaries[direction]}
+
+Usage: slipway ${direction} [DIR] [FLAGS]
+
+${describeFlags(direction === "up" ? upFlags : downFlags)}
+SLIPWAY_ENGINE chooses between tofu and terraform. TF_CLI_ARGS_init and TF_CLI_ARGS_plan pass flags on to the engine.
+Exit status: 0 done, 1 failed or not agreed to, 2 bad arguments.
+`;
+
+function engineFor({ directory, env }: CheckOptions, shownAs: string): string {
+  if (isUnit(directory)) throw new Halt(`${shownAs} is a Terragrunt unit. Run "slipway check", then terragrunt.`);
+  const problem = whyNoConfig(directory, shownAs);
+  if (problem) throw new Halt(problem.replace(/Use --recursive.*/, '"slipway new" starts a project.'));
+  const program = findEngine(directory, env);
+  if (program) return program;
+  throw new Halt(
+    env.SLIPWAY_ENGINE
+      ? `SLIPWAY_ENGINE names ${env.SLIPWAY_ENGINE}, which is neither on PATH nor the full path of a program.`
+      : "neither tofu nor terraform is on PATH. Install one:\n" +
+          "https://opentofu.org/docs/intro/install/\nhttps://developer.hashicorp.com/terraform/install",
+  );
+}
+
+async function run(direction: Direction, args: string[], io: Io): Promise<number> {
+  const parsed = direction === "up" ? parseArguments(args, upFlags) : parseArguments(args, downFlags);
+  if (parsed.values.help) {
+    io.stdout.write(helpFor(direction));
+    return 0;
+  }
+  if (parsed.positionals.length > 1) throw new UsageError("name one folder.");
+  // An empty shell variable must not mean the folder that we happen to be in.
+  if (parsed.positionals[0] === "") throw new UsageError("the folder's name is empty.");
+  const given = optionsOf(parsed, io);
+  const screen = new Screen(io);
+  const interrupts = new Interrupts(io);
+  const { signal } = interrupts;
+  let engine: Engine | undefined;
+  let status = 0;
+  try {
+    const program = engineFor(given, parsed.positionals[0] ?? "This folder");
+    const outline = outlineOf(given.directory, io.env);
+    const options = { ...given, env: { ...io.env, ...(outline && tokenEnvironment(outline, given)) } };
+    engine = new Engine({ ...options, program, signal, say: (text) => screen.say(text) });
+    const job: Job = { direction, io, screen, engine, signal, options, flags: parsed.values };
+    await perform(job);
+  } catch (error) {
+    if (!(error instanceof Halt)) throw error;
+    for (const reason of error.reasons) screen.say(`slipway: ${reason.replaceAll("\n", "\n  ")}`);
+    status = 1;
+  } finally {
+    engine?.close();
+    status = interrupts.finish() ?? status;
+  }
+  return status;
+}
+
+export const commandFor = (direction: Direction): { run: Run } => ({ run: (args, io) => run(direction, args, io) });

@@ -1,0 +1,60 @@
+// What stands between a plan and its apply: the check, and the user's word.
+import { createInterface } from "node:readline";
+import { summarize } from "../../report/summary.ts";
+import { failureReport, textReport } from "../../report/text.ts";
+import { type CheckResult, check } from "../../rules/engine/check.ts";
+import { colorsFor } from "../preflight/checking.ts";
+import { Halt } from "./halt.ts";
+import type { Job } from "./job.ts";
+
+function report(result: CheckResult, { io }: Job): void {
+  const summary = summarize(result);
+  io.stderr.write(failureReport(summary, colorsFor(io.stderr, io.env)));
+  io.stdout.write(textReport(summary, result, colorsFor(io.stdout, io.env)));
+}
+
+/** `host` is where the apply will run. */
+export function passCheck(job: Job, host: string): void {
+  const { options, direction, flags } = job;
+  if (flags["skip-check"]) return;
+  const result = check({ ...options, hosts: options.hosts.length > 0 ? options.hosts : [host] });
+  if (direction === "down") result.findings = result.findings.filter(({ phase }) => phase !== "create");
+  report(result, job);
+  const failed = result.findings.some(({ severity }) => severity === "error");
+  if (!failed && result.failures.length === 0) return;
+  throw new Halt(
+    `nothing was changed, since the check ${failed ? "found errors" : "could not finish"}.\n` +
+      "Put that right, or add --skip-check to go on all the same.",
+  );
+}
+
+/** Says what the installed providers do accept, if the engine's errors are of that kind. */
+export function explainDrift(job: Job, errors: string): void {
+  if (!/Error: (Unsupported (argument|block type)|Invalid (resource type|data source|ephemeral resource))/.test(errors))
+    return;
+  const result = check({ ...job.options, hosts: ["this"], schema: true });
+  const findings = result.findings.filter(({ rule }) => rule === "schema-drift");
+  if (findings.length > 0) report({ ...result, findings, unchecked: [], steps: 0 }, job);
+}
+
+export function requireSomeoneToAsk({ flags, io, direction }: Job): void {
+  if (flags.yes || (process.stdin.isTTY && io.stderr.isTTY)) return;
+  const verb = direction === "up" ? "apply" : "destroy";
+  throw new Halt(`nothing was changed, since there is no terminal to ask on. Add --yes to ${verb}.`);
+}
+
+export async function confirm(job: Job): Promise<void> {
+  const { flags, io, direction, signal } = job;
+  requireSomeoneToAsk(job);
+  if (flags.yes) return;
+  const question = direction === "up" ? "Apply this plan?" : "Destroy all of this? It cannot be undone.";
+  io.stderr.write(`${colorsFor(io.stderr, io.env).bold(question)} Type yes to go on: `);
+  // With the terminal's own line editing, Ctrl-C stays a signal.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  const answer = await new Promise<string | undefined>((resolve) => {
+    lines.once("line", resolve).once("close", () => resolve(undefined));
+  });
+  lines.close();
+  if (answer === undefined) io.stderr.write("\n");
+  if (answer?.trim().toLowerCase() !== "yes") throw new Halt("nothing was changed.");
+}

@@ -1,0 +1,23 @@
+import type { CheckOptions } from "../../rules/engine/check.ts";
+import type { Io } from "../command.ts";
+import type { Screen } from "../operations/screen.ts";
+import type { Engine } from "./engine.ts";
+
+export type Direction = "up" | "down";
+
+/** One `slipway up` or `slipway down`. */
+export interface Job {
+  readonly direction: Direction;
+  readonly io: Io;
+  readonly screen: Screen;
+  readonly engine: Engine;
+  readonly signal: AbortSignal;
+  readonly options: CheckOptions;
+  readonly flags: {
+    readonly yes?: boolean;
+    readonly "skip-check"?: boolean;
+    readonly "skip-credentials"?: boolean;
+    readonly kubeconfig?: string;
+    readonly identity?: string;
+  };
+}

@@ -1,0 +1,163 @@
+// The stages of `up` and `down`, in order.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { variableFilePath } from "../../project/inputs.ts";
+import { namesIn } from "../../project/read.ts";
+import { InstallError } from "../../provider/install/errors.ts";
+import { installProvider } from "../../provider/install/install.ts";
+import { projectWarnings } from "../../provider/install/project.ts";
+import { Progress } from "../operations/progress.ts";
+import { colorsFor } from "../preflight/checking.ts";
+import { Display } from "./display.ts";
+import { confirm, explainDrift, passCheck, requireSomeoneToAsk } from "./gates.ts";
+import { Halt } from "./halt.ts";
+import type { Job } from "./job.ts";
+import { saveKubeconfigs } from "./kubeconfig.ts";
+import {
+  hasEphemeralVariable,
+  hasResource,
+  missingLogins,
+  missingVariables,
+  type Outline,
+  outlineOf,
+  usesProvider,
+} from "./needs.ts";
+
+const hostedRunner = "hcp-terraform";
+
+function announce({ screen, io }: Job, stage: string): void {
+  screen.say(colorsFor(io.stderr, io.env).bold(`==> ${stage}`));
+}
+
+const colorFlag = ({ io }: Job): string[] => (colorsFor(io.stdout, io.env).isColorSupported ? [] : ["-no-color"]);
+
+function variableFlags({ options }: Job): string[] {
+  return options.variableFlags.map((flag) =>
+    "file" in flag
+      ? `-var-file=${variableFilePath(flag.file, options.cwd, options.directory)}`
+      : `-var=${flag.assignment}`,
+  );
+}
+
+/** Shows the engine's latest step, and all that it said only if it fails. */
+async function download(job: Job, args: readonly string[], advice: readonly string[] = []): Promise<void> {
+  const { engine, screen } = job;
+  announce(job, `${engine.name} ${args[0]}`);
+  const printed: string[] = [];
+  const progress = new Progress(screen);
+  const line = (_: unknown, text: string): void => {
+    printed.push(text);
+    const message = /^(?:- )?((?:Installing|Downloading|Initializing) .*?)\.*$/.exec(text)?.[1];
+    if (message && screen.interactive) progress.update("", { type: "status", message });
+  };
+  // OpenTofu evaluates variables in backends and module sources.
+  const variables = engine.name === "tofu" ? variableFlags(job) : [];
+  const status = await engine.run([...args, "-no-color", ...variables], { line }).finally(() => progress.close());
+  if (status === 0) return;
+  screen.say(printed.join("\n"));
+  throw new Halt(...advice, `nothing was changed, since ${engine.name} ${args[0]} failed.`);
+}
+
+function requireInputs({ options, flags }: Job, outline: Outline | undefined): void {
+  if (!outline || outline.mayRunRemotely) return;
+  const logins = flags["skip-credentials"] ? [] : missingLogins(outline, options.env);
+  const missing = [...logins, ...missingVariables(outline, options)];
+  if (missing.length > 0) throw new Halt(...missing);
+}
+
+/** Gives what may explain a failure of init. */
+function install({ options: { env, directory }, screen }: Job): string[] {
+  try {
+    const { obstacles } = installProvider({ env, cwd: directory });
+    for (const warning of projectWarnings(directory)) screen.say(`slipway: ${warning}`);
+    return obstacles.map(({ explanation }) => explanation.trimEnd());
+  } catch (error) {
+    if (!(error instanceof InstallError || (error instanceof Error && "syscall" in error))) throw error;
+    // The engine may have it from a mirror or from the project.
+    return [`cannot install the provider: ${error.message}`];
+  }
+}
+
+async function prepare(job: Job): Promise<Outline | undefined> {
+  const read = (): Outline | undefined => {
+    const outline = outlineOf(job.options.directory, job.options.env);
+    requireInputs(job, outline);
+    return outline;
+  };
+  let outline = read();
+  if (outline?.partial) {
+    // A module that is not here yet may use our provider, and init fails without it.
+    await download(job, ["get"]);
+    outline = read();
+  }
+  await download(job, ["init", "-input=false"], outline && usesProvider(outline) ? install(job) : []);
+  return outline;
+}
+
+async function show(job: Job, command: string, args: readonly string[]): Promise<{ status: number; errors: string }> {
+  announce(job, `${job.engine.name} ${command}`);
+  const display = new Display(job.screen);
+  try {
+    const status = await job.engine.run([command, "-input=false", ...colorFlag(job), ...args], display);
+    return { status, errors: display.errors };
+  } finally {
+    display.close();
+  }
+}
+
+function checkFor(job: Job, host: string): void {
+  if (!job.flags["skip-check"]) announce(job, "slipway check");
+  passCheck(job, host);
+}
+
+const unfinished = ({ direction, signal }: Job): Halt =>
+  new Halt(
+    `the ${direction === "up" ? "apply" : "destroy"} ${signal.aborted ? "was interrupted" : "failed"}. ` +
+      `Run "slipway ${direction}" again to go on from there.`,
+  );
+
+/** The `remote` backend cannot save a plan. There one run of the engine plans, asks and applies. */
+async function applyInOneRun(job: Job, planFlags: readonly string[]): Promise<void> {
+  job.screen.say(`slipway: this backend runs remotely and saves no plan, so ${job.engine.name} will plan and ask.`);
+  checkFor(job, hostedRunner);
+  requireSomeoneToAsk(job);
+  const approval = job.flags.yes ? ["-auto-approve"] : [];
+  if ((await job.engine.handOver(["apply", ...colorFlag(job), ...approval, ...planFlags])) !== 0) throw unfinished(job);
+}
+
+async function planAndApply(job: Job, outline: Outline | undefined): Promise<void> {
+  const planFile = join(job.engine.folder, "plan");
+  const planFlags = [...(job.direction === "down" ? ["-destroy"] : []), ...variableFlags(job)];
+  // Where such a workspace runs is a setting on its server, which only the plan shows.
+  const undecided = outline?.mayRunRemotely;
+  if (!undecided) checkFor(job, "this");
+
+  const { status, errors } = await show(job, "plan", ["-detailed-exitcode", `-out=${planFile}`, ...planFlags]);
+  if (job.signal.aborted) throw new Halt("nothing was changed.");
+  if (undecided && errors.includes("Saving a generated plan is currently not supported")) {
+    return applyInOneRun(job, planFlags);
+  }
+  if (status !== 0 && status !== 2) {
+    explainDrift(job, errors);
+    throw new Halt("nothing was changed, since the plan failed.");
+  }
+  if (status === 0) return;
+  // A plan that stays on the server is saved as a pointer to its run.
+  const remote = undecided && readFileSync(planFile).includes('"remote_plan_format"');
+  if (undecided) checkFor(job, remote ? hostedRunner : "this");
+
+  await confirm(job);
+  // A plan leaves out ephemeral variables. Engines from before those refuse any variable here.
+  const again = outline && !remote && hasEphemeralVariable(outline) ? variableFlags(job) : [];
+  if ((await show(job, "apply", [...again, planFile])).status !== 0) throw unfinished(job);
+}
+
+export async function perform(job: Job): Promise<void> {
+  const outline = await prepare(job);
+  await planAndApply(job, outline);
+  if (!outline || !usesProvider(outline)) return;
+  if (job.direction === "up") return saveKubeconfigs(job, hasResource(outline, "slipway_cluster"));
+  for (const name of namesIn(job.options.directory) ?? []) {
+    if (name.endsWith(".kubeconfig")) job.screen.say(`${name} was left. Delete it if it was this cluster's.`);
+  }
+}

@@ -1,0 +1,36 @@
+# Fedora CoreOS or Flatcar on a Hetzner server. modules/hetzner-node/variables.tf describes every input.
+terraform {
+  required_version = ">= 1.11"
+
+  # The state is a file in this folder. Add a backend block here before a second person applies.
+
+  required_providers {
+    hcloud  = { source = "hetznercloud/hcloud" }             # it reads HCLOUD_TOKEN
+    slipway = { source = "terraform.local/slipway/slipway" } # `slipway up` installs it
+  }
+}
+
+module "node" {
+  source = "./modules/hetzner-node"
+
+  name        = "example"
+  server_type = "cx23"
+  location    = "fsn1"
+
+  os       = { name = "fedora-coreos" } # or { name = "flatcar" }
+  ignition = file("${path.module}/config.ign")
+
+  # Ignition runs only at first boot. After a change to it, raise this to install on a new server.
+  generation = 1
+
+  # A volume outlives its server.
+  volumes = { data = { size = 10, path = "/var/lib/data" } }
+
+  # Whoever applies may log in as core. Name your teammates' keys in the Hetzner project here.
+  ssh_key_names = []
+}
+
+output "ssh" {
+  description = "Where to log in, and the host key to expect."
+  value       = module.node.ssh
+}
