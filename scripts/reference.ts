@@ -6,11 +6,12 @@ import { type Grammar, grammarsOf, usageOf } from "../src/cli/operations/grammar
 import { examplesOf, tablesOf } from "../src/cli/operations/help.ts";
 import type { Operation } from "../src/operations/define.ts";
 import { type Field, type FieldType, fieldsOf } from "../src/operations/fields.ts";
-import { operations } from "../src/operations/index.ts";
+import { clusterOperations, operations } from "../src/operations/index.ts";
 
 /** Each page's text by its path. */
 export function referencePages(): Map<string, string> {
-  return new Map(operations.map((operation) => [`docs/reference/${operation.name}.md`, formatted(page(operation))]));
+  const pages = [...operations.map((operation) => [operation.name, page(operation)]), ["cluster", clusterPage()]];
+  return new Map(pages.map(([name, text]) => [`docs/reference/${name}.md`, formatted(text)]));
 }
 
 /** As `npm run format` would leave it. */
@@ -32,6 +33,28 @@ function page(operation: Operation): string {
     table(["Field", "Type", "Default", "Description"], fieldRows(fieldsOf(operation.input), "", inputRow)),
     "### Output",
     table(["Field", "Type", "Description"], fieldRows(fieldsOf(operation.output), "", outputRow)),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** The cluster's operations share one input, which is listed once. */
+function clusterPage(): string {
+  const inputTable = (fields: readonly Field[]): string | undefined =>
+    fields.length > 0 ? table(["Field", "Type", "Default", "Description"], fieldRows(fields, "", inputRow)) : undefined;
+  const shared = fieldsOf(clusterOperations[0].input);
+  // An object's default is that of each of its fields, which have rows of their own.
+  const listed = shared.map((field) => (field.type.kind === "object" ? { ...field, default: undefined } : field));
+  const parts = [
+    "<!-- Generated from the operations' definitions by `npm run reference`. -->",
+    "# cluster",
+    "The fields of a cluster file, which are also the input of each function below. [Clusters](../clusters.md) says what they do.",
+    inputTable(listed),
+    ...clusterOperations.flatMap(({ name, summary, input, output }) => [
+      `## ${name.replace(/-(.)/, (_, letter) => letter.toUpperCase())}`,
+      `${summary}.`,
+      inputTable(fieldsOf(input).filter((field) => !shared.some((other) => other.name === field.name))),
+      table(["Output", "Type", "Description"], fieldRows(fieldsOf(output), "", outputRow)),
+    ]),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
