@@ -1,24 +1,15 @@
 // The CLI and the library as `npm pack` ships them, with an empty PATH, against real sshd.
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { listen, serveHttp } from "../../operations/local-servers.ts";
 import { freePort, startProxy, startServer, type TestServer } from "../ssh/servers.ts";
+import { installPackage } from "./packed.ts";
 
 const root = mkdtempSync(join(tmpdir(), "slipway-package-"));
 const project = join(root, "my prøject");
@@ -29,14 +20,7 @@ let server: TestServer;
 let second: TestServer;
 
 beforeAll(async () => {
-  // From a copy, as other tests use dist/ meanwhile.
-  const copy = join(root, "source");
-  for (const name of ["src", "scripts", "package.json", "tsconfig.json"])
-    cpSync(name, join(copy, name), { recursive: true });
-  symlinkSync(resolve("node_modules"), join(copy, "node_modules"));
-  execFileSync("npm", ["pack", "--offline", "--pack-destination", root], { cwd: copy, stdio: "pipe" });
-  mkdirSync(installed, { recursive: true });
-  execFileSync("sh", ["-c", 'tar -xzf "$0"/*.tgz --strip-components 1', root], { cwd: installed });
+  installPackage(root, installed);
   server = await startServer();
   second = await startServer({ kind: "dropbear", keyFile: server.keyFile });
 });
