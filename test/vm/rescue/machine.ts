@@ -129,6 +129,8 @@ export async function startMachine(options: MachineOptions) {
     /** The file behind its own disk. */
     disk,
     extraDisks,
+    /** Of the present boot's QEMU. */
+    pid: () => qemu?.pid,
     console: () => (existsSync(join(dir, "console.log")) ? readFileSync(join(dir, "console.log"), "utf8") : ""),
     /** For the next boot only. */
     enableRescue() {
