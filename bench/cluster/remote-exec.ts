@@ -6,45 +6,36 @@ import { variablesOf } from "../../test/cluster/simulation/sshd.ts";
 import type { Call, Machine, World } from "../../test/cluster/simulation/world.ts";
 import type { Project } from "../../test/system/provider/project.ts";
 
-const stages = { first: [], install: [], second: ["first", "install"], third: ["second"], join: ["first", "install"] };
-
 /** Only what builds the cluster is replayed: no lock, no look at the hosts, no wait and no revoking of tokens. */
-function stageOf({ machine: { name }, action }: Call) {
-  if (!["install", "init", "invite", "join"].includes(action)) return undefined;
-  if (name === "cp1") return "first";
-  return action === "install" ? "install" : ({ cp2: "second", cp3: "third" }[name] ?? "join");
-}
+const replayed = ["install", "init", "invite", "join"];
 
+/** The peer's best case: each step is a resource of its own that waits only for what it must. */
 export function writeRemoteExec(project: Project, nodes: object, calls: Call[]) {
-  const work: Record<string, Record<string, string[]>> = {};
-  for (const call of calls) {
-    const stage = stageOf(call);
-    if (!stage) continue;
-    const { machine, action, values } = call;
-    const variables = Object.entries({ action, ...values }).map(([name, value]) => `${name}=${quote(value)}\n`);
-    const file = `scripts/${machine.name}-${action}.sh`;
-    project.write(`#!/bin/sh\n${variables.join("")}${scripts[action as Action]}`, file);
-    work[stage] ??= {};
-    work[stage][machine.name] = [...(work[stage][machine.name] ?? []), file];
-  }
-  const resources = Object.entries(stages).map(
-    ([stage, after]) => `
-    resource "terraform_data" "${stage}" {
-      for_each   = ${JSON.stringify(work[stage])}
-      depends_on = [${after.map((name) => `terraform_data.${name}`)}]
-      connection {
-        host        = local.nodes[each.key].host
-        port        = local.nodes[each.key].port
-        host_key    = local.nodes[each.key].host_key
-        private_key = file("key")
-      }
-      provisioner "remote-exec" {
-        scripts = each.value
-      }
-    }`,
-  );
+  const lastOn = new Map<string, string>();
+  const resources = calls
+    .filter(({ action }) => replayed.includes(action))
+    .map(({ machine: { name }, action, values }) => {
+      const id = `${name}_${action}`;
+      const after = [lastOn.get(name), action === "join" && (name === "cp3" ? "cp2_join" : "cp1_invite")];
+      lastOn.set(name, id);
+      const variables = Object.entries({ action, ...values }).map(([key, value]) => `${key}=${quote(value)}\n`);
+      project.write(`#!/bin/sh\n${variables.join("")}${scripts[action as Action]}`, `scripts/${id}.sh`);
+      return `
+      resource "terraform_data" "${id}" {
+        depends_on = [${after.filter(Boolean).map((other) => `terraform_data.${other}`)}]
+        connection {
+          host        = "${nodes[name].host}"
+          port        = ${nodes[name].port}
+          host_key    = "${nodes[name].host_key}"
+          private_key = file("key")
+        }
+        provisioner "remote-exec" {
+          script = "scripts/${id}.sh"
+        }
+      }`;
+    });
   project.write("", "versions.tf");
-  project.write(`locals {\nnodes = ${JSON.stringify(nodes)}\n}\n${resources.join("\n")}\n`);
+  project.write(`${resources.join("\n")}\n`);
 }
 
 /** Takes one file as `scp -t` does: a line with its size, its bytes and a NUL. */
