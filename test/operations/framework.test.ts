@@ -6,7 +6,7 @@ import { referencePages } from "../../scripts/reference.ts";
 import * as library from "../../src/index.ts";
 import { defineOperation, field, timeoutField } from "../../src/operations/define.ts";
 import { fieldsOf } from "../../src/operations/fields.ts";
-import { operations } from "../../src/operations/index.ts";
+import { clusterOperations, operations } from "../../src/operations/index.ts";
 import { Session } from "../../src/operations/session.ts";
 import { wait } from "../../src/operations/wait.ts";
 
@@ -26,7 +26,9 @@ test.each([...referencePages()])("%s is up to date (npm run reference)", (path, 
 });
 
 test("the library exports every operation", () => {
-  const names = operations.map(({ name }) => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase()));
+  const names = [...operations, ...clusterOperations].map(({ name }) =>
+    name.replace(/-(.)/g, (_, letter) => letter.toUpperCase()),
+  );
   expect(Object.keys(library).sort()).toEqual([...names, "OperationError", "createSession"].sort());
 });
 
