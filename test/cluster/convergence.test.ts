@@ -126,3 +126,14 @@ test("so it does for many more changes, each with one failure", { timeout: 600_0
   const property = fc.asyncProperty(scenario, fc.nat(150), async (input, fatal) => void (await failAt(fatal, input)));
   await fc.assert(property, { seed: 7, numRuns: runs * 30 });
 });
+
+test("a control plane that left etcd and was not reset does not outlast an upgrade", { timeout: 60_000 }, async () => {
+  const plain = { taints: [], charts: [], sans: [] };
+  const change = {
+    before: { ...plain, others: ["cp2", "w1"] },
+    after: { ...plain, others: ["w1"] },
+    upgrade: true,
+    daysLeft: 365,
+  };
+  for (let fatal = 20; fatal < 60; fatal++) expect(await failAt(fatal, change)).toBe(true);
+});

@@ -122,7 +122,8 @@ class Planner {
     const all = [...(this.#found.cluster ? this.#joining : []), ...unwanted.sort()].map((name) => {
       const departure = this.#departure(name);
       const member = memberOf(etcd, name, departure.address);
-      const isLate = unwanted.includes(name) && (member ? member.healthy && !upgrading : departure.host !== undefined);
+      const isWorker = departure.host?.facts.marker?.role === "worker";
+      const isLate = unwanted.includes(name) && (member ? member.healthy && !upgrading : isWorker);
       if (member && unwanted.includes(name) && endpointOf(this.#wanted) === withPort(member.address, apiPort)) {
         throw refusal(
           `${name} cannot be removed, as its address is the cluster's endpoint`,
