@@ -41,12 +41,14 @@ function create(kind: string, starter: Starter, folder: string, io: Io): number 
       write(path, text);
       continue;
     }
-    const theirs = readSource(join(directory, path)).text.split(/\r?\n/);
+    const theirs = readSource(join(directory, path))
+      .text.split("\n")
+      .map((line) => line.trim());
     const lacking = text.split("\n").filter((line) => /^[^#]/.test(line) && !theirs.includes(line));
     if (lacking.length > 0) io.stderr.write(`slipway: ${path} was left alone. Add to it:\n  ${lacking.join("\n  ")}\n`);
   }
   const steps = nextSteps(starter, files).map((step, index) => `  ${index + 1}. ${step}\n`);
-  io.stdout.write(`Wrote the project "${name}" in ${folder}. Next:\n\n${steps.join("")}`);
+  io.stdout.write(`Wrote the project "${name}" in ${directory}\n\nNext:\n${steps.join("")}`);
   return 0;
 }
 

@@ -71,19 +71,22 @@ export const usesProvider = ({ modules }: Outline): boolean =>
 export const hasResource = ({ modules }: Outline, prefix: string): boolean =>
   modules.some(({ resources }) => [...resources.values()].some(({ labels }) => labels[0]?.startsWith(prefix)));
 
+function isSet(flag: "ephemeral" | "sensitive", variable: Block | undefined): boolean {
+  const written = variable?.body.attribute(flag)?.expression;
+  return written?.kind === "literal" && written.value.kind === "bool" && written.value.value;
+}
+
 export const hasEphemeralVariable = ({ root }: Outline): boolean =>
-  [...root.variables.values()].some(({ body }) => body.attribute("ephemeral"));
+  [...root.variables.values()].some((variable) => isSet("ephemeral", variable));
 
 function unsetVariables({ root }: Outline, options: InputOptions): Map<string, Block> {
-  // These may hold -var and -var-file, which only the engine reads.
-  if (/-var/.test(`${options.env.TF_CLI_ARGS} ${options.env.TF_CLI_ARGS_plan}`)) return new Map();
   const given = ifReadable(() => readInputs(root, options)) ?? root.variables;
   return new Map([...root.variables].filter(([name, { body }]) => !given.has(name) && !body.attribute("default")));
 }
 
 /** What to add to the engine's environment. Only an ephemeral variable gets the token: any other would save it. */
 export function tokenEnvironment(outline: Outline, options: InputOptions): NodeJS.ProcessEnv {
-  const wanted = unsetVariables(outline, options).get(tokenVariable)?.body.attribute("ephemeral");
+  const wanted = isSet("ephemeral", unsetVariables(outline, options).get(tokenVariable));
   const token = options.env.HCLOUD_TOKEN?.trim();
   return wanted && token ? { [`TF_VAR_${tokenVariable}`]: token } : {};
 }
@@ -110,11 +113,13 @@ export function missingLogins(outline: Outline, env: NodeJS.ProcessEnv): string[
 }
 
 export function missingVariables(outline: Outline, options: InputOptions): string[] {
-  return [...unsetVariables(outline, options)].map(([name, { body }]) => {
-    if (name === tokenVariable && body.attribute("ephemeral")) return noLogin("hcloud");
-    const written = body.attribute("description");
+  // These may hold -var and -var-file, which only the engine reads.
+  if (/-var/.test(`${options.env.TF_CLI_ARGS} ${options.env.TF_CLI_ARGS_plan}`)) return [];
+  return [...unsetVariables(outline, options)].map(([name, variable]) => {
+    if (name === tokenVariable && isSet("ephemeral", variable)) return noLogin("hcloud");
+    const written = variable.body.attribute("description");
     const description = written && literalText(written.expression);
-    const ways = body.attribute("sensitive") ? `Set TF_VAR_${name}.` : "Set it in terraform.tfvars, or with --var.";
+    const ways = isSet("sensitive", variable) ? `Set TF_VAR_${name}.` : "Set it in terraform.tfvars, or with --var.";
     return [`the variable ${name} has no value.`, description && oneLine(description), ways].filter(Boolean).join("\n");
   });
 }

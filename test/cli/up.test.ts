@@ -1,0 +1,138 @@
+// What needs no real engine. A script stands in for it, with the answers that OpenTofu's source gives for remote runs.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { commandLine } from "./command-line.ts";
+
+function project(answers: { plan?: string; output?: string } = {}) {
+  const { cwd, write, slipway } = commandLine();
+  const script = `#!/bin/sh
+    echo "$*" >>"$HOME/calls"
+    for word; do case $word in -out=*) out=\${word#-out=};; esac; done
+    case $1 in
+      plan) ${answers.plan ?? "exit 0"};;
+      output) ${answers.output ?? "echo {}"};;
+    esac`;
+  write("bin/tofu", script, 0o755);
+  const calls = () => (existsSync(join(cwd, "calls")) ? readFileSync(join(cwd, "calls"), "utf8") : "");
+  const up = (args: string[] = [], env = {}) => slipway(["up", ...args], { PATH: join(cwd, "bin"), ...env });
+  return { cwd, write, slipway, up, calls };
+}
+
+const ended = (status: number, pattern: RegExp) => ({ status, text: expect.stringMatching(pattern) });
+
+describe("before the engine starts", () => {
+  test("names a missing engine, folder or configuration", async () => {
+    const { write, slipway, up } = project();
+    expect(await up()).toEqual(ended(1, /no configuration.*slipway new/));
+    expect(await up(["absent"])).toEqual(ended(1, /no folder absent/));
+    write("main.tf", "");
+    expect(await slipway(["down", ""])).toEqual(ended(2, /name is empty/));
+    expect(await slipway(["up"])).toEqual(ended(1, /neither tofu nor terraform.*opentofu.org/s));
+    expect(await up([], { SLIPWAY_ENGINE: "terraform" })).toEqual(ended(1, /SLIPWAY_ENGINE names terraform/));
+    write("terragrunt.hcl", "");
+    expect(await up()).toEqual(ended(1, /Terragrunt/));
+  });
+
+  test.each([
+    ["hetzner", /no Hetzner credentials.*HCLOUD_TOKEN.*allowed_ranges has no value/s],
+    ["coreos", /no Hetzner credentials.*HCLOUD_TOKEN/s],
+    ["eks", /no AWS credentials.*AWS_PROFILE.*allowed_ranges has no value/s],
+    ["gke", /no Google Cloud credentials.*GOOGLE_APPLICATION_CREDENTIALS.*project has no value/s],
+  ])("names all that a new %s project lacks", async (kind, pattern) => {
+    const { slipway, up, calls } = project();
+    await slipway(["new", kind, "p"]);
+    expect(await up(["p", "--yes"])).toEqual(ended(1, pattern));
+    expect(calls()).toBe("");
+  });
+
+  test.each([
+    ["aws", { env: { AWS_PROFILE: "work" } }],
+    ["aws", { file: ".aws/credentials" }],
+    ["aws", { block: "assume_role_with_web_identity {}" }],
+    ["aws", { args: ["--skip-credentials"] }],
+    ["google", { file: ".config/gcloud/application_default_credentials.json" }],
+    ["hcloud", { block: 'token = file("token")' }],
+  ])("accepts for %s: %j", async (cloud, { env = {}, file = "nothing", block = "", args = [] }) => {
+    const { write, up } = project();
+    write("main.tf", `provider "${cloud}" {\n${block}\n}\nresource "${cloud}_thing" "a" {}`);
+    write(file, "");
+    expect((await up(args, env)).status).toBe(0);
+  });
+
+  test.each([
+    ["ephemeral = true", 0],
+    ["ephemeral = false", 1],
+    ["sensitive = true", 1],
+  ])("gives HCLOUD_TOKEN only to a variable that is never saved: %s", async (setting, status) => {
+    const { write, up } = project({ plan: '[ "$TF_VAR_hcloud_token" = abc ]' });
+    write("main.tf", `variable "hcloud_token" { ${setting} }`);
+    expect((await up([], { HCLOUD_TOKEN: "abc" })).status).toBe(status);
+  });
+});
+
+describe("with HCP Terraform", () => {
+  const configuration = (backend: string, command: string) => `
+    terraform {
+      ${backend} {}
+    }
+    variable "set_in_the_workspace" {}
+    resource "aws_instance" "a" {
+      provisioner "local-exec" { command = "${command}" }
+    }`;
+  const remote = `echo '{"remote_plan_format":1}' >"$out"; exit 2`;
+  const unsaved = "echo 'Error: Saving a generated plan is currently not supported' >&2; exit 1";
+
+  test.each([
+    ["cloud", remote, 0, "hcp-terraform"],
+    ["cloud", 'echo PK >"$out"; exit 2', 1, "this machine"],
+    ['backend "remote"', unsaved, 0, "hcp-terraform"],
+  ])("checks for the host that applies: %s, %s", async (backend, plan, status, host) => {
+    const { write, up, calls } = project({ plan });
+    write("main.tf", configuration(backend, "git --version"));
+    expect(await up(["--yes"])).toEqual(ended(status, new RegExp(`1 step, on ${host}`)));
+    expect(/^apply/m.test(calls())).toBe(status === 0);
+  });
+
+  test.each([
+    ["cloud", remote],
+    ['backend "remote"', unsaved],
+  ])("applies nothing that would fail there, or without --yes: %s", async (backend, plan) => {
+    const { write, up, calls } = project({ plan });
+    write("main.tf", configuration(backend, "no-such-tool"));
+    expect(await up(["--yes"])).toEqual(ended(1, /missing-tool.*on hcp-terraform/s));
+    expect(await up(["--skip-check"])).toEqual(ended(1, /Add --yes/));
+    expect(calls()).not.toMatch(/^apply/m);
+  });
+});
+
+describe("the kubeconfig", () => {
+  const ours = '"current-context": "shop"\n"users":\n- "user":\n    "exec":\n      "command": "slipway"\n';
+
+  function withOutputs(outputs: object) {
+    const made = project({ output: '/bin/cat "$HOME/outputs"' });
+    made.write("outputs", JSON.stringify(outputs, null, 2));
+    made.write(
+      "main.tf",
+      'terraform {\nrequired_providers {\ns = { source = "terraform.local/slipway/slipway" }\n}\n}',
+    );
+    return made;
+  }
+
+  test("is for its owner, and never replaces another", async () => {
+    const { cwd, write, up } = withOutputs({ cluster: { value: { kubeconfig: ours } } });
+    expect(await up()).toEqual(ended(0, /kubectl --kubeconfig \S+shop.kubeconfig/));
+    const path = join(cwd, "shop.kubeconfig");
+    expect([readFileSync(path, "utf8"), statSync(path).mode & 0o777]).toEqual([ours, 0o600]);
+    write(".kube/config", "mine");
+    expect(await up(["--kubeconfig", "~/.kube/config"])).toEqual(ended(0, /holds something else/));
+    expect(readFileSync(join(cwd, ".kube/config"), "utf8")).toBe("mine");
+    expect(await up(["--kubeconfig", "absent/config"])).toEqual(ended(1, /cannot be written/));
+  });
+
+  test("of another's module is not saved", async () => {
+    const { cwd, up } = withOutputs({ kubeconfig: { value: ours.replace("slipway", "aws") } });
+    expect((await up()).status).toBe(0);
+    expect(existsSync(join(cwd, "shop.kubeconfig"))).toBe(false);
+  });
+});

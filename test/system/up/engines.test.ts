@@ -1,0 +1,139 @@
+// `up` and `down` on tiny projects, with both real engines.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { listen } from "../../operations/local-servers.ts";
+import { Project } from "../provider/project.ts";
+import { freePort } from "../ssh/servers.ts";
+import { engines } from "../tools.ts";
+import { ended, patiently, slipwayIn } from "./installed.ts";
+
+const running = (name: string, command: string, more = "") => `
+resource "terraform_data" "${name}" {
+  provisioner "local-exec" {
+    command = "${command}"
+    ${more}
+  }
+}
+`;
+
+describe.each(Object.entries(engines))("%s", (_, engine) => {
+  function tiny(configuration: string, withProvider = false) {
+    const project = new Project(engine);
+    onTestFinished(() => project.remove());
+    if (!withProvider) rmSync(join(project.dir, "versions.tf"));
+    project.write(configuration);
+    const has = (file: string) => existsSync(join(project.dir, file));
+    const made = () => (has("terraform.tfstate") ? Object.keys(project.state()) : []);
+    return { project, has, made, ...slipwayIn(project) };
+  }
+
+  test("acts only with --yes, on a configured backend, with variables of each kind", async () => {
+    const { project, slipway, has, temporary } = tiny(`
+      terraform {
+        backend "local" { path = "kept.tfstate" }
+      }
+      variable "word" {}
+      variable "secret" { ephemeral = true }
+      resource "terraform_data" "a" { input = var.word }
+      output "kubeconfig" { value = "somebody else's" }`);
+    project.write(`secret = "hidden-4711"`, "a b.tfvars");
+    const flags = ["--var", "word=it's $(one)", "--var-file", "a b.tfvars"];
+    expect(await slipway("up", ...flags)).toMatchObject(ended(1, /1 to add.*nothing was changed.*Add --yes/s));
+    expect(has("kept.tfstate")).toBe(false);
+
+    const { status, raw } = await slipway("up", "--yes", ...flags);
+    expect([status, raw]).toEqual([0, expect.stringMatching(/terraform_data.a: Creating.*Apply complete/s)]);
+    for (const unwanted of ["\x1b", "Saved the plan", "hidden-4711"]) expect(raw).not.toContain(unwanted);
+    expect(project.read("kept.tfstate")).toContain("it's $(one)");
+    expect(await slipway("up", ...flags)).toMatchObject(ended(0, /No changes/));
+
+    expect(await slipway("down", ...flags)).toMatchObject(ended(1, /1 to destroy.*Add --yes/s));
+    expect(await slipway("down", "-y", ...flags)).toMatchObject(ended(0, /1 destroyed/));
+    expect(readdirSync(temporary)).toEqual([]);
+    expect(existsSync(join(project.home, ".slipway"))).toBe(false);
+  });
+
+  test("an error from the check stops it, and down minds only what a destroy runs", async () => {
+    const { project, slipway, made } = tiny(running("a", "no-such-tool"));
+    project.write(`hosts = ["linux"]`, ".slipway.hcl");
+    expect(await slipway("up", "-y")).toMatchObject(ended(1, /error\[missing-tool\].*this machine.*--skip-check/s));
+    expect(made()).toEqual([]);
+    expect(await slipway("up", "-y", "--skip-check")).toMatchObject(ended(1, /not found.*the apply failed/s));
+
+    project.write(running("a", "no-such-tool") + running("b", "nor-this-one", "when = destroy"));
+    const refused = await slipway("down", "-y");
+    expect(refused).toMatchObject(ended(1, /nor-this-one.*1 error and/s));
+    expect(made()).toEqual(["terraform_data.a"]);
+    project.write(running("a", "no-such-tool"));
+    expect(await slipway("down", "-y")).toMatchObject(ended(0, /1 destroyed/));
+  });
+
+  test("says what a provider accepts when the engine refuses an argument", async () => {
+    const { slipway } = tiny(`resource "slipway_wait" "a" { time_out = "1s" }`, true);
+    expect(await slipway("up", "-y")).toMatchObject(ended(1, /error\[schema-drift\].*time_out.*timeout/s));
+  });
+
+  test("installs the provider for a module that it downloads, and shows a wait while it lasts", async () => {
+    const { project, start } = tiny("", true);
+    const port = await freePort();
+    project.write(`resource "slipway_wait" "a" { tcp = { host = "127.0.0.1", port = ${port} } }`);
+    execFileSync("tar", ["-czf", "../module.tgz", "main.tf", "versions.tf"], { cwd: project.dir });
+    rmSync(join(project.dir, "versions.tf"));
+    project.write(`module "m" { source = "file://${project.root}/module.tgz" }`);
+    const { text, done } = start("up", "-y");
+    await expect.poll(text, patiently).toMatch(/slipway_wait: waiting on TCP.*refused the connection/);
+    await listen(createServer(), port);
+    expect(await done).toMatchObject(ended(0, /1 added/));
+  });
+
+  const slow = `resource "terraform_data" "first" {}
+    resource "terraform_data" "slow" {
+      input = terraform_data.first.id
+      provisioner "local-exec" { command = ": >begun; until [ -e go ]; do /bin/sleep 0.1; done" }
+    }`;
+
+  test("gives the engine one interrupt of many, and waits for the state", async () => {
+    const { start, has, made, temporary } = tiny(slow);
+    const { done, signal, text } = start("up", "-y", "--skip-check");
+    await expect.poll(() => has("begun"), patiently).toBe(true);
+    const folder = join(temporary, readdirSync(temporary).find((entry) => entry.startsWith("slipway-")) ?? "");
+    expect([statSync(folder).mode & 0o777, existsSync(join(folder, "plan"))]).toEqual([0o700, true]);
+    for (const each of ["SIGINT", "SIGTERM", "SIGHUP"]) signal(each);
+    expect((await done).signal).toMatch(/^SIG/);
+    expect(text()).toMatch(/Interrupt received.*the apply was interrupted/s);
+    expect(text()).not.toContain("Two interrupts");
+    expect(made()).toContain("terraform_data.first");
+    expect([existsSync(folder), has(".terraform.tfstate.lock.info")]).toEqual([false, false]);
+  });
+
+  test("the engine finishes and saves its state when slipway is killed", async () => {
+    const { project, start, has, made } = tiny(slow);
+    const { done, signal } = start("up", "-y", "--skip-check");
+    await expect.poll(() => has("begun"), patiently).toBe(true);
+    signal("SIGKILL");
+    await done;
+    project.write("", "go");
+    await expect.poll(() => has(".terraform.tfstate.lock.info"), patiently).toBe(false);
+    expect(made()).toEqual(["terraform_data.first", "terraform_data.slow"]);
+  });
+
+  test("asks on a terminal, and draws what is under way", async () => {
+    const { project, onTerminal, made } = tiny(slow);
+    const answering = async (answer: string) => {
+      const session = onTerminal("up --skip-check");
+      await expect.poll(session.text, patiently).toContain("Type yes");
+      session.child.stdin.write(answer);
+      return session;
+    };
+    expect(await (await answering("\n")).done).toMatchObject(ended(1, /nothing was changed/));
+    expect(await (await answering("\x03")).done).toMatchObject(ended(130, /nothing was changed/));
+    expect(made()).toEqual([]);
+    const { text, done } = await answering("yes\n");
+    await expect.poll(text, patiently).toContain("terraform_data.slow: creating");
+    project.write("", "go");
+    expect(await done).toMatchObject(ended(0, /2 added/));
+  });
+});
