@@ -1,3 +1,5 @@
+import { lastAtOrBefore } from "../support/search.ts";
+
 /** A file's text, exactly as saved: CRs are kept. */
 export interface Source {
   /** Absolute, or a label such as `--var name` for text that is in no file. */
@@ -27,12 +29,6 @@ export function positionOf(source: Source, offset: number): Position {
     for (let at = source.text.indexOf("\n"); at >= 0; at = source.text.indexOf("\n", at + 1)) starts.push(at + 1);
     lineStartsOf.set(source, starts);
   }
-  let low = 0;
-  let high = starts.length - 1;
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((starts[middle] as number) <= offset) low = middle;
-    else high = middle - 1;
-  }
+  const low = lastAtOrBefore(starts, offset);
   return { line: low + 1, column: Math.max(1, offset - (starts[low] as number) + 1) };
 }

@@ -15,7 +15,7 @@ const stars = (text: string): string => text.replace(/\S/g, "*");
 
 /** Secrets that no evaluation marks: the argument of `sensitive`, and a shell variable whose name says so. */
 const LOOKS_SECRET =
-  /(\bsensitive\(\s*")((?:\\.|[^"\\])*)|(\w*(?:pass|secret|token|_key)\w*=)("[^"$]+"|'[^']+'|[^\s"'$]+)/gi;
+  /(\bsensitive\(\s*")((?:\\.|[^"\\])*)|((?:pass|secret|token|_key)\w{0,40}=)("[^"$]+"|'[^']+'|[^\s"'$]+)/gi;
 
 function lineAround({ source: { text, path }, start, end }: Span): [number, number] {
   const from = start === 0 ? 0 : text.lastIndexOf("\n", start - 1) + 1;

@@ -78,9 +78,13 @@ export type Caller = () => Span | undefined;
 export const TERMINAL: Text = plainText(HOLE);
 
 /** Thrown when a step is too long or too deeply nested to follow. */
-export class TooLong extends Error {}
+export class TooLong extends Error {
+  /** The faults on the way to where it was thrown, if that is known. */
+  met: State["met"] = new Set();
+}
 
-export const MAX_CALL_DEPTH = 48;
+export const MAX_FAULTS = 40;
+const MAX_CALL_DEPTH = 48;
 
 export function calledFrom(context: Context, word: Text): readonly Caller[] {
   if (context.callers.length >= MAX_CALL_DEPTH) throw new TooLong(`its calls nest more than ${MAX_CALL_DEPTH} deep`);
@@ -107,6 +111,8 @@ export function report(event: Event, where: Where, state: State, context: Contex
       recovered: false,
       fatal: false,
     };
+    if (state.met.size > MAX_FAULTS)
+      throw Object.assign(new TooLong(`it has more than ${MAX_FAULTS} faults`), { met: state.met });
     if (!context.spare) context.run.occurrences.push(occurrence);
     if (!occurrence.probe && !state.met.has(fault.key)) state.met = new Set([...state.met, fault.key]);
     return occurrence;

@@ -197,6 +197,8 @@ export function expandWords(words: readonly Word[], state: State, context: Conte
   return words.flatMap((word) => {
     const fields = expandWord(word, state, inner);
     state.status = status;
+    // Lists that keep doubling use up the step's allowance too.
+    context.run.commandsLeft -= fields.length >> 2;
     return fields;
   });
 }

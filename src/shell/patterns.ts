@@ -16,8 +16,8 @@ const CLASSES: Record<string, string> = {
   xdigit: "0-9A-Fa-f",
 };
 
-/** Backtracking grows with each star, so a pattern with more is left undecided. */
-const MAX_STARS = 3;
+/** Backtracking grows as the length to the power of the stars. Past this, a match is left undecided. */
+const MAX_BACKTRACKING = 200_000;
 const MAX_SUBJECT = 512;
 
 /** The source of a regular expression for a shell pattern, or nothing if we cannot match it on this subject. */
@@ -31,7 +31,7 @@ export function patternSource(pattern: string, subject = ""): string | undefined
     stars++;
     return "[^]*";
   });
-  return stars > MAX_STARS ? undefined : source;
+  return subject.length ** stars > MAX_BACKTRACKING ? undefined : source;
 }
 
 function bracketContents(set: string): string {

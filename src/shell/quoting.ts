@@ -29,7 +29,7 @@ export function landingsOf(text: string, insertions: readonly Range[]): Landing[
     } else if (quote === '"') continue;
     else if (character === "'") quote = "'";
     else if (character === ")" && outer.length > 0) quote = outer.pop() ?? "";
-    else if (character === "#" && /^\s?$/.test(text.charAt(at - 1))) at = `${text}\n`.indexOf("\n", at) - 1;
+    else if (character === "#" && /^\s?$/.test(text.charAt(at - 1))) at += text.slice(at).search(/\n|$/) - 1;
     else if (text.startsWith("<<", at)) closer = /^<<-?\s*["'\\]?(\w+)/.exec(text.slice(at, at + 80))?.[1] ?? closer;
     else if (character === "\n" && closer !== undefined) {
       const end = text.slice(at).search(new RegExp(`\\n\\t*${closer}\\r?$`, "m"));

@@ -104,6 +104,6 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
   } catch (error) {
     if (!(error instanceof TooLong)) throw error;
     leaveUnchecked(`the script was not followed to its end: ${error.message}`, plainText(""), context);
-    return { run, end: presumeWorks(state) };
+    return { run, end: presumeWorks({ ...state, met: error.met }) };
   }
 }

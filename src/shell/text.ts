@@ -1,6 +1,8 @@
 import type { Source, Span } from "../hcl/source.ts";
 import type { StringValue } from "../hcl/value.ts";
 
+import { lastAtOrBefore } from "../support/search.ts";
+
 /** Stands for a stretch of text that is unknown or sensitive. Shell syntax gives this character no meaning. */
 export const HOLE = "\uE000";
 
@@ -59,7 +61,7 @@ export function valueText(value: StringValue, reveal = false): Text {
     text += part.kind === "text" && (reveal || !(part.sensitive || value.sensitive)) ? part.text : HOLE;
     return start;
   });
-  const indexAt = (offset: number): number => starts.findLastIndex((start) => start <= offset);
+  const indexAt = (offset: number): number => lastAtOrBefore(starts, offset);
   return {
     text,
     spanAt(offset) {
@@ -109,7 +111,7 @@ export function joinTexts(texts: readonly Text[], separator = " "): Text {
     return length - text.length - separator.length;
   });
   const find = (offset: number): [Text | undefined, number] => {
-    const index = starts.findLastIndex((start) => start <= offset);
+    const index = lastAtOrBefore(starts, offset);
     return [texts[index], offset - (starts[index] ?? 0)];
   };
   return {
@@ -133,11 +135,9 @@ export function joinTexts(texts: readonly Text[], separator = " "): Text {
 }
 
 export function withLineFeeds(parent: Text): Text {
-  const toParent = (offset: number): number => {
-    let at = offset;
-    for (let cr = parent.text.indexOf("\r\n"); cr >= 0 && cr <= at; cr = parent.text.indexOf("\r\n", cr + 2)) at++;
-    return at;
-  };
+  // Where each dropped CR's LF now stands.
+  const feeds = [-1, ...[...parent.text.matchAll(/\r\n/g)].map(({ index }, dropped) => index - dropped)];
+  const toParent = (offset: number): number => offset + lastAtOrBefore(feeds, offset);
   return {
     text: parent.text.replaceAll("\r\n", "\n"),
     spanAt: (offset) => parent.spanAt(toParent(offset)),

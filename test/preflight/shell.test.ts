@@ -97,6 +97,7 @@ test.each([
     "for a in $(seq 99); do for b in $(seq 99); do for c in $(seq 99); do x=$a$b$c; done; done; done",
     "more than 50000 commands",
   ],
+  ['set -- "$@" "$@" a\n'.repeat(99), "more than 50000 commands"],
   ["$SLIPWAY_UNSET a", "which command runs"],
   [". ~/.profile; nosuch", "whether nosuch will be there"],
   ["curl -m 5 x | sh; nosuch", "whether nosuch will be there"],
@@ -104,6 +105,15 @@ test.each([
   const report = await run(command, "linux");
   expect(report.findings).toEqual([]);
   expect(report.unchecked).toContainEqual(expect.objectContaining({ reason: expect.stringContaining(reason) }));
+});
+
+test("a script with endless faults gives its first 40 as errors, and says that it stopped", async () => {
+  const { findings, unchecked } = await run(
+    Array.from({ length: 3000 }, (_, index) => `tool${index}`).join("\n"),
+    "linux",
+  );
+  expect(findings.map(({ severity }) => severity)).toEqual(Array(40).fill("error"));
+  expect(unchecked).toContainEqual(expect.objectContaining({ reason: expect.stringContaining("40 faults") }));
 });
 
 test("no text makes a check crash, on any shell", async () => {

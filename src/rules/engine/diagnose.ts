@@ -1,5 +1,5 @@
 import { programsOf } from "../../hosts/packages.ts";
-import type { Note } from "../../shell/context.ts";
+import { MAX_FAULTS, type Note } from "../../shell/context.ts";
 import type { Event, Occurrence } from "../../shell/events.ts";
 import { type Invocation, type Outcome, simulate } from "../../shell/simulate.ts";
 import { isKnown } from "../../shell/text.ts";
@@ -29,7 +29,6 @@ export interface Diagnosis {
   readonly effects: World["effects"];
 }
 
-const MAX_FAULTS = 40;
 const MAX_SUSPECTS = 8;
 
 function provides(packageName: string, program: string): boolean | undefined {
