@@ -125,7 +125,7 @@ test.each([
 test("suggests the kind of wait", async () => {
   const { io, written } = fakeIo();
   expect(await dispatch(["wait", "https"], io)).toBe(2);
-  expect(written.stderr).toContain("one of tcp, http, ssh, kubernetes. Did you mean http?");
+  expect(written.stderr).toContain("one of tcp, http, ssh, kubernetes, eks, gke. Did you mean http?");
 });
 
 describe("a new operation", () => {

@@ -6,7 +6,7 @@ import { Session } from "../../src/operations/session.ts";
 import { clusterArn, failure, region, roleArn, startAws, userKey } from "../stand-ins/aws/cloud.ts";
 import { signedToken } from "../stand-ins/aws/signature.ts";
 import { cloudEnvironment, script, skipMinutes } from "./cloud-environment.ts";
-import { firstFailure, waitFor } from "./local-servers.ts";
+import { firstFailure, serveHttp, waitFor } from "./local-servers.ts";
 
 let aws: Awaited<ReturnType<typeof startAws>>;
 beforeAll(async () => {
@@ -55,7 +55,7 @@ test("a token names its partition's STS, and is given up before EKS would refuse
 
 const profiles = {
   credentials: `[me]\r\naws_access_key_id = ${userKey.accessKeyId}\r\naws_secret_access_key = ${userKey.secretAccessKey}\r\n`,
-  config: `[profile me]\nregion = ${region}\n[profile ci]\nrole_arn = ${roleArn}\nsource_profile = me\n`,
+  config: `[profile me]\nregion = ${region}\n[profile ci]\nrole_arn = ${roleArn}\nsource_profile = me\n[profile bare]\nregion = ${region}\n`,
 };
 const withProfiles = (more = {}) =>
   cloudEnvironment(
@@ -108,6 +108,14 @@ test.each([{ profile: "ci" }, { profile: "me", roleArn }])(
     expect(assumed()).toBe(2);
   },
 );
+
+test("a profile without credentials leads on to the machine's own role, and a misspelt one does not", async () => {
+  const role = { AccessKeyId: "ASIAMACHINE", SecretAccessKey: "s", Token: "t", Expiration: "2999-01-01T00:00:00Z" };
+  const url = await serveHttp((_, response) => response.end(JSON.stringify(role)));
+  const options = withProfiles({ AWS_CONTAINER_CREDENTIALS_FULL_URI: url });
+  expect(signedToken((await tokenFor({ profile: "bare" }, options)).token, "shop").keyId).toBe("ASIAMACHINE");
+  await expect(tokenFor({ profile: "typo" }, options)).rejects.toThrow("typo");
+});
 
 test("does not log in as the process when the session means someone else", async () => {
   const options = withProfiles(keyVariables);

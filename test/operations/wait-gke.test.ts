@@ -50,6 +50,12 @@ test.each([
   expect(error.message).not.toContain("hunter2");
 });
 
+test("bills the requests to the credentials' quota project", async () => {
+  const credentials = JSON.stringify({ ...JSON.parse(federated()), quota_project_id: "payer" });
+  await loginOf({ gke: { cluster: clusterId, credentials } }, cloudEnvironment(google.env));
+  expect(google.calls.at(-1).headers["x-goog-user-project"]).toBe("payer");
+});
+
 test("gets one access token, and another when that runs out", async () => {
   google.state.cluster.status = "PROVISIONING";
   const granted = () => google.calls.filter(({ method }) => method === "POST").length;

@@ -4,6 +4,7 @@ export const tokenCommands: readonly Command[] = [
   {
     name: "token",
     summary: "Log kubectl in to an EKS or GKE cluster, with no cloud CLI",
-    load: () => import("./token.ts"),
+    load: async () =>
+      (await import("../operations/command-for.ts")).commandFor((await import("./token.ts")).execPlugin),
   },
 ];

@@ -28,11 +28,7 @@ export async function findRegion({ cluster, region, profile }: EksCluster, conte
   const { AWS_REGION, AWS_DEFAULT_REGION } = context.env;
   const given = region ?? eksPattern.exec(cluster)?.groups?.region ?? (AWS_REGION || AWS_DEFAULT_REGION);
   if (!given) requireOwnEnvironment(context, chainVariables);
-  const inProfile = loadConfig<string>(
-    { environmentVariableSelector: () => undefined, configFileSelector: (settings) => settings.region, default: "" },
-    { ...NODE_REGION_CONFIG_FILE_OPTIONS, profile },
-  );
-  const found = (given || (await inProfile())).trim();
+  const found = (given || (await settingsOf(profile)).region || "").trim();
   if (regionPattern.test(found)) return found;
   throw new OperationError({
     layer: "input",
@@ -117,9 +113,24 @@ function firstSource(login: EksCluster, options: Parameters<typeof fromIni>[0], 
   // Keys win over AWS_PROFILE, as they do for the aws provider and the aws command, though not for this SDK.
   if (profile === undefined && AWS_ACCESS_KEY_ID && AWS_SECRET_ACCESS_KEY) return fromEnv();
   const named = profile ?? AWS_PROFILE;
-  if (!named) return fromNodeProviderChain(options);
-  // From a profile that does not work, the chain would go on to this machine's own role.
-  return whileValid(fromIni({ ...options, profile: named }));
+  const chain = fromNodeProviderChain({ ...options, profile });
+  if (!named) return chain;
+  // The chain would go on to this machine's own role from a profile that is misspelt or broken. That is right only for
+  // one that holds no credentials.
+  return whileValid(() =>
+    fromIni({ ...options, profile: named })().catch(async (error: Error) => {
+      const exists = Object.keys(await settingsOf(named)).length > 0;
+      if (exists && error.message.startsWith(`Could not resolve credentials using profile: [${named}]`)) return chain();
+      throw error;
+    }),
+  );
+}
+
+function settingsOf(profile: string | undefined): Promise<Record<string, string | undefined>> {
+  return loadConfig<Record<string, string | undefined>>(
+    { environmentVariableSelector: () => undefined, configFileSelector: (settings) => settings, default: {} },
+    { ...NODE_REGION_CONFIG_FILE_OPTIONS, profile },
+  )();
 }
 
 /** A profile's source keeps nothing, and would call STS or run a program for every request. */

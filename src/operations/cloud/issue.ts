@@ -1,10 +1,8 @@
-import type * as z from "zod";
 import { type Attempt, retry } from "../../support/retry.ts";
 import type { Context } from "../define.ts";
 import { type Choice, type Cloud, withCloud } from "./cloud.ts";
-import type { token } from "./token.ts";
+import type { Login } from "./token.ts";
 
-type Login = z.output<typeof token.output>;
 type Issued = Pick<Login, "token" | "expiresAt">;
 
 /** The token alone, for which the cloud need not be asked about the cluster. */

@@ -84,7 +84,7 @@ const gke = z
     credentials: field(text.optional(), "A service account key or another credential file, as JSON text.", secret),
     credentialsFile: field(
       text.optional(),
-      "The path of such a file. By default, the google provider's variables and then Application Default Credentials.",
+      "The path of a service account key or another credential file. By default, the google provider's variables and then Application Default Credentials.",
       { ...credential, cli: { value: "FILE" } },
     ),
     accessToken: field(text.optional(), "An OAuth access token, which cannot be renewed.", secret),
