@@ -3,7 +3,7 @@ import { OperationError, stoppedAt } from "../../support/errors.ts";
 import { retry } from "../../support/retry.ts";
 import { type Context, milliseconds, type ResourceContext } from "../define.ts";
 import type { InstallInput, InstallOutput } from "../install-os.ts";
-import { lookPatience, rebootUntil } from "../remote/rebooting.ts";
+import { rebootUntil } from "../remote/rebooting.ts";
 import type { HostKeyOutput } from "../remote/schema.ts";
 import type { RemoteShell } from "../remote/shell.ts";
 import { publicKeysIn, readBootConfig, withHostKey, withLogin } from "./boot-config.ts";
@@ -23,6 +23,8 @@ interface Outcome {
   readonly hostKeys: HostKeyOutput;
 }
 
+/** Milliseconds for one look. A first boot keeps a small server busy, and its logins slow. */
+const lookPatience = 60_000;
 const mostReconnections = 3;
 
 export async function install(input: InstallInput, context: ResourceContext<InstallOutput>): Promise<InstallOutput> {
@@ -89,7 +91,7 @@ async function fromRescue(job: Job, rescueKey: string, deadline: number, context
       });
     }
     if (marker.hostKey) await trust.record(marker.hostKey);
-    const reboot = { command: "reboot", deadline };
+    const reboot = { command: "reboot", deadline, patience: lookPatience };
     const hostKeys = await rebootUntil(shell, reboot, context, arrival(job, marker, rescueKey));
     return { outcome: { marker, written, hostKeys } };
   }

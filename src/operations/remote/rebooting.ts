@@ -14,7 +14,7 @@ import { Transcript } from "./transcript.ts";
 /** Milliseconds between logins to a server that has not gone down yet. */
 const stillUpPause = 1000;
 /** Milliseconds for one look at the server. It may go down in the middle of one, without a word. */
-export const lookPatience = 15_000;
+const lookPatience = 15_000;
 
 export async function rebootServer(input: RebootInput, context: ServerContext): Promise<RebootOutput> {
   const { signal } = context;
@@ -69,7 +69,11 @@ async function lookAtBootId(server: Server, attempt: Attempt): Promise<string> {
 /** Sends the command, then repeats `look` until it succeeds. `deadline` is on the clock of `performance.now`. */
 export async function rebootUntil<T>(
   shell: RemoteShell,
-  { command, deadline }: { readonly command: string; readonly deadline: number },
+  {
+    command,
+    deadline,
+    patience = lookPatience,
+  }: { readonly command: string; readonly deadline: number; readonly patience?: number },
   { signal, emit }: Context,
   look: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
@@ -87,7 +91,7 @@ export async function rebootUntil<T>(
     const back = Promise.race([heard, sleep(stillUpPause)]).then(() =>
       retry(look, {
         signal: either,
-        attemptTimeout: lookPatience,
+        attemptTimeout: patience,
         onFailure: (error) => emit({ type: "waiting", error }),
       }),
     );

@@ -21,6 +21,8 @@ if is_stale systemd; then
       usr/bin/ignition-validate var/{cache,lib}/{apt,debconf}/* var/lib/dpkg/info/* etc/ssh/ssh_host_*
     # With an empty machine id, the units that a config enables would never start.
     echo uninitialized >etc/machine-id
+    # On a busy machine, udev can take longer than the usual 90 s to find a volume.
+    printf '[Manager]\nDefaultDeviceTimeoutSec=20min\nDefaultTimeoutStartSec=20min\n' >etc/systemd/system.conf
     echo localhost >etc/hostname
     echo 'core ALL=(ALL) NOPASSWD: ALL' >etc/sudoers.d/core
     for unit in systemd-firstboot.service ldconfig.service getty.target systemd-networkd{.service,.socket,-wait-online.service} \
