@@ -16,6 +16,8 @@ export interface Traits {
   readonly writeOnly?: true;
   /** Changing it runs nothing again: a timeout, or the commands for destroy. */
   readonly rerun?: false;
+  /** Texts for which this gives the same result have the same effect, so an edit between them runs nothing again. */
+  readonly canonical?: (text: string) => string;
   /** Changing this top-level field replaces the resource, so that its `remove` runs first. */
   readonly replaces?: true;
   /** One of the top-level objects of which exactly one must be given. Each is a subcommand: `slipway wait tcp`. */
@@ -119,6 +121,8 @@ export interface Lifecycle<Input, Output> {
   checkEditEarly?(before: Input, known: Partial<Input>): Promise<void>;
   /** At destroy. Write-only fields are absent here, as in `read`. */
   remove?(input: Input, context: ResourceContext<Output>): Promise<void>;
+  /** Each brings stored state, in Terraform's names, from one schema version to the next. The first version is 1. */
+  readonly upgrades?: readonly ((state: Record<string, unknown>) => Record<string, unknown>)[];
 }
 
 export interface Operation<I extends InputSchema = InputSchema, O extends z.ZodObject = z.ZodObject> {

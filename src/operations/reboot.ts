@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { defineOperation, field, timeoutField } from "./define.ts";
+import { withUnixLines } from "./remote/quote.ts";
 import { hostKeyOutput, shellText, sshField, sudoField } from "./remote/schema.ts";
 
 const input = z.strictObject({
   ssh: sshField,
-  command: field(shellText.min(1).default("reboot"), "The command that reboots the server."),
+  command: field(shellText.min(1).default("reboot"), "The command that reboots the server.", {
+    canonical: withUnixLines,
+  }),
   sudo: sudoField,
   timeout: timeoutField("10m"),
 });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineOperation, duration, field, timeoutField } from "./define.ts";
+import { withUnixLines } from "./remote/quote.ts";
 import {
   fileFields,
   hasOneSource,
@@ -45,14 +46,12 @@ const input = z
     commands: field(
       z.array(shellText).optional(),
       "Text for the server's `sh`. The commands share one shell, and the first that ends with a status other than 0 stops the run.",
-      { cli: { positional: "rest", value: "COMMAND" } },
+      { canonical: withUnixLines, cli: { positional: "rest", value: "COMMAND" } },
     ),
     script: field(
       shellText.optional(),
       "A script's text, in place of commands. Its `#!` line is obeyed; without one it runs under `sh -e`.",
-      {
-        cli: false,
-      },
+      { canonical: withUnixLines, cli: false },
     ),
     scriptFile: field(
       z.string().min(1).optional(),

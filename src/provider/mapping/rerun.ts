@@ -18,12 +18,14 @@ function essence(fields: readonly Field[], values: Values): Value {
       const { plain, version } = namesOf(field);
       const value = values[plain] ?? null;
       const saysNothing = value === field.default || ("of" in field.type && isEmpty(value) && isEmpty(field.default));
-      return [saysNothing ? null : nestedEssence(field.type, value), values[version] ?? null];
+      return [saysNothing ? null : nestedEssence(field, field.type, value), values[version] ?? null];
     });
 }
 
-function nestedEssence(type: FieldType, value: Value): Value {
-  return type.kind === "object" && isValues(value) ? essence(type.fields, value) : mapItems(type, value, nestedEssence);
+function nestedEssence(field: Field, type: FieldType, value: Value): Value {
+  if (typeof value === "string") return field.canonical?.(value) ?? value;
+  if (type.kind === "object" && isValues(value)) return essence(type.fields, value);
+  return mapItems(type, value, (itemType, item) => nestedEssence(field, itemType, item));
 }
 
 function isEmpty(value: unknown): boolean {

@@ -11,9 +11,7 @@ import { isEdited } from "./rerun.ts";
 import { sensitiveValues } from "./secrets.ts";
 import { toInput, withoutUnknowns } from "./translate.ts";
 
-interface Hooks extends Lifecycle<Values, Values> {
-  readonly upgrades?: readonly ((state: Record<string, unknown>) => Record<string, unknown>)[];
-}
+type Hooks = Lifecycle<Values, Values>;
 
 /** Looks, at plan, at the input of a resource that is going to run. Values in it may be unknown. */
 export type InputCheck = (input: Values, call: Call) => Promise<void>;

@@ -102,6 +102,19 @@ describe.each(Object.entries(engines))("slipway_run under %s", (_, engine) => {
     expect(textOn(server, "log")).toBe("one\ntwo\n");
   });
 
+  test("a checkout with CRLF line ends runs nothing again", async () => {
+    const { project, server } = await projectWithServer(engine);
+    const heredoc = "<<EOT\necho one >> log\necho two >> log\nEOT\n";
+    const config =
+      resource("run", `commands = [${heredoc}]`) +
+      resource("run", `script = ${heredoc}depends_on = [slipway_run.a]`, "b");
+    project.write(config);
+    await project.apply();
+    project.write(config.replaceAll("\n", "\r\n"));
+    expect(await project.apply()).toContain("2 changed");
+    expect(textOn(server, "log")).toBe("one\ntwo\none\ntwo\n");
+  });
+
   test("plans with unknown values anywhere, and runs nothing if they turn out as before", async () => {
     const [project, server] = await Promise.all([newProject(engine), newServer()]);
     copyFileSync(server.keyFile, join(project.dir, "key"));
