@@ -7,10 +7,10 @@ import type { Stream, Watcher } from "./engine.ts";
 
 /** A resource's address, a deposed object's mark, and the rest of the engine's line about it. */
 const resourceLine = /^([\w-]+(?:\.[\w-]+|\[(?:\d+|"(?:[^"\\]|\\.)*")\])+(?: \(deposed object \w+\))?): (.*)/;
-const begun = /^(Creating|Modifying|Destroying|Reading|Importing|Opening|Closing)\.\.\./;
-const ended = /^\w+ complete\b/;
-/** The live lines say as much. */
-const chatter = /^(Still \w+\.\.\.|Refreshing state\.\.\.|(Read|Open|Opening|Close|Closing) complete)/;
+const underWay = /^(?:Still )?(creating|modifying|destroying|reading|importing|opening|closing)\.\.\./i;
+const ended = /^\w+ complete( after \w+)?/;
+/** Milliseconds. The engine speaks of a resource every 10 s while at work on it, and says nothing when it fails. */
+const silence = 25_000;
 
 /**
  * Shows one run of the engine with the provider's progress. On a terminal, what is under way is redrawn at the bottom.
@@ -21,6 +21,7 @@ export class Display implements Watcher {
   errors = "";
   readonly #screen: Screen;
   readonly #progress: Progress;
+  readonly #expiries = new Map<string, NodeJS.Timeout>();
   #inPlanAdvice = false;
 
   constructor(screen: Screen) {
@@ -61,15 +62,36 @@ export class Display implements Watcher {
     return inside;
   }
 
+  /** Whether the line is taken care of. */
   #showsLive(line: string): boolean {
     if (!this.#screen.interactive || !this.#screen.isTerminal("stdout")) return false;
     const [, address, rest = ""] = resourceLine.exec(line) ?? [];
-    if (address === undefined) return false;
+    if (address === undefined) {
+      this.#end("");
+      return false;
+    }
     const prefix = `${address.replace(/(?<=^|\.)module\./g, "")}: `;
-    const verb = begun.exec(rest)?.[1];
-    if (verb) this.#progress.update(prefix, { type: "status", message: verb.toLowerCase() });
-    if (ended.test(rest)) this.#progress.clear(prefix);
-    return verb !== undefined || chatter.test(rest);
+    const verb = underWay.exec(rest)?.[1];
+    const outcome = ended.exec(rest)?.[0];
+    if (verb) this.#begin(prefix, verb.toLowerCase());
+    else if (rest.startsWith("Refreshing state...")) this.#begin("", "refreshing the state");
+    else if (outcome) {
+      this.#end(prefix);
+      if (!/^(Read|Open|Clos)/.test(outcome)) this.#screen.say(prefix + outcome.toLowerCase());
+    } else return false;
+    return true;
+  }
+
+  #begin(prefix: string, message: string): void {
+    this.#progress.update(prefix, { type: "status", message });
+    clearTimeout(this.#expiries.get(prefix));
+    this.#expiries.set(prefix, setTimeout(() => this.#end(prefix), silence).unref());
+  }
+
+  #end(prefix: string): void {
+    clearTimeout(this.#expiries.get(prefix));
+    this.#expiries.delete(prefix);
+    this.#progress.clear(prefix);
   }
 }
 

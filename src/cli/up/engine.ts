@@ -73,8 +73,12 @@ export class Engine {
     const { pid } = child;
     const interrupt = (): void => {
       if (windows || pid === undefined) return;
-      // To the whole group, as from a terminal, so that a provisioner's programs stop too.
-      process.kill(detached ? -pid : pid, "SIGINT");
+      try {
+        // To the whole group, as from a terminal, so that a provisioner's programs stop too.
+        process.kill(detached ? -pid : pid, "SIGINT");
+      } catch {
+        // It has just ended by itself.
+      }
     };
     const explain = (): void =>
       say(`slipway: waiting for ${this.name} to stop and save its state. To give that up: kill -INT ${pid}`);
