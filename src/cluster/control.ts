@@ -5,7 +5,7 @@ import { type EtcdMember, emptyLedger, type Ledger, type NodeFacts } from "./fou
 import type { Hosts, Target } from "./hosts.ts";
 import { apiPort, type Pairs, type Timeouts, withPort } from "./wanted.ts";
 
-export type ControlPlane = Target & { readonly address: string };
+type ControlPlane = Target & { readonly address: string };
 
 export interface Item<Spec = unknown, Status = unknown> {
   readonly metadata: { name: string; namespace?: string; labels?: Pairs; annotations?: Pairs };

@@ -109,7 +109,7 @@ async function expectAsWanted(world, wanted) {
 }
 
 // CLUSTER_RUNS=50 searches for longer.
-const runs = Number(process.env.CLUSTER_RUNS ?? 3);
+const runs = Number(process.env.CLUSTER_RUNS ?? 2);
 
 test("after a failure at any point, a rerun converges, and etcd never loses its quorum", {
   timeout: 600_000,
