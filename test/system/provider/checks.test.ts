@@ -47,11 +47,15 @@ describe.each(Object.entries(engines))("before any server is reached, %s", (_, e
   });
 
   // Each folder holds a configuration and the state that an apply of it left. None is ever edited: add another.
-  test.each(readdirSync(fixtures))("the stored %s plans no change", async (name) => {
+  test.each(readdirSync(fixtures))("the stored %s is read, and nothing in it would run again", async (name) => {
     const project = await newProject(engine);
     project.write(readFileSync(join(fixtures, name, "main.tf"), "utf8"));
     project.write(readFileSync(join(fixtures, name, "state.json"), "utf8"), "terraform.tfstate");
-    await project.emptyPlan("-refresh=false");
+    await project.run(["plan", "-refresh=false", "-out=plan"]);
+    // When the schema gains a sensitive attribute, the engine plans an update of its own marks. No value may change.
+    const { resource_changes: changes } = JSON.parse((await project.run(["show", "-json", "plan"])).stdout);
+    expect(changes).toHaveLength(Object.keys(project.state()).length);
+    for (const { change } of changes) expect(change.after).toEqual(change.before);
 
     project.write(
       project.read("terraform.tfstate").replaceAll(/"schema_version": \d+/g, '"schema_version": 99'),
