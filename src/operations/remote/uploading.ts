@@ -1,5 +1,6 @@
 // The `upload` operation, and its life as a resource.
-import { createHmac, randomBytes } from "node:crypto";
+import { createHmac, randomBytes, scrypt } from "node:crypto";
+import { promisify } from "node:util";
 import type { ResourceContext } from "../define.ts";
 import type { UploadInput, UploadOutput } from "../upload.ts";
 import { identifyRemote, inspect, isOwnedBy, noAccess } from "./inspect.ts";
@@ -17,10 +18,21 @@ const patience = { read: 10_000, remove: 30_000 };
 
 const usesSudo = ({ sudo, ssh }: UploadInput): boolean => sudo && ssh.user !== "root";
 
-/** Content may be a secret, so state holds its hash only under a salt. */
-function seal(identity: string, salt = randomBytes(8).toString("hex")): string {
-  return `${salt}:${createHmac("sha256", salt).update(identity).digest("base64url")}`;
+const SLOW = "scrypt.";
+
+/** Content may be a secret, so state holds its hash only under a salt. A salt that says so asks for a slow hash. */
+async function seal(identity: string, salt: string): Promise<string> {
+  const hash = salt.startsWith(SLOW)
+    ? await stretch(identity, salt, 32)
+    : createHmac("sha256", salt).update(identity).digest();
+  return `${salt}:${hash.toString("base64url")}`;
 }
+
+const stretch = promisify<string, string, number, Buffer>(scrypt);
+
+/** Content given as text may be write-only and no more than a password, so guessing at it must be dear. */
+const saltFor = ({ source }: UploadInput): string =>
+  (source === undefined ? SLOW : "") + randomBytes(8).toString("hex");
 
 export async function uploadFiles(input: UploadInput, context: Context): Promise<UploadOutput> {
   const { signal, prior } = context;
@@ -28,7 +40,8 @@ export async function uploadFiles(input: UploadInput, context: Context): Promise
   const entries = listEntries({ [input.path]: input }, context);
   const files = entries.filter((entry) => entry.kind !== "folder");
   const seals = new Map<string, string>();
-  if (server.isResource) for (const file of files) seals.set(file.path, seal(await identify(file, signal)));
+  if (server.isResource)
+    for (const file of files) seals.set(file.path, await seal(await identify(file, signal), saltFor(input)));
 
   return server.withShell({ sudo: usesSudo(input) }, async (shell) => {
     const { folders, writes, adjustments } = await transfer(shell, entries, context);
@@ -76,10 +89,10 @@ export async function readUpload(input: UploadInput, context: Context): Promise<
     const files = paths.filter((_, at) => found[at]?.kind === "file");
     const links = paths.filter((_, at) => found[at]?.kind.endsWith("link"));
     const identities = await identifyRemote(shell, { files, links }, signal);
-    const intact = Object.entries(seals).every(
-      ([path, sealed]) => seal(identities.get(path) ?? "", sealed.split(":")[0]) === sealed,
-    );
-    return intact ? "same" : "changed";
+    for (const [path, sealed] of Object.entries(seals)) {
+      if ((await seal(identities.get(path) ?? "", sealed.split(":")[0] ?? "")) !== sealed) return "changed";
+    }
+    return "same";
   }
 
   const { state } = await new Server(input.ssh, context).withShell(
