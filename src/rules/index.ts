@@ -1,6 +1,7 @@
 import { bashism } from "./bashism.ts";
 import { connection } from "./connection.ts";
 import { crlf } from "./crlf.ts";
+import { droppedArgument } from "./dropped-argument.ts";
 import { endlessWait } from "./endless-wait.ts";
 import { execBit } from "./exec-bit.ts";
 import { execPlugin } from "./exec-plugin.ts";
@@ -54,4 +55,5 @@ export const rules: readonly Rule[] = [
   sshKey,
   userData,
   schemaDrift,
+  droppedArgument,
 ];

@@ -62,7 +62,7 @@ export interface Flaw extends Advice {
 }
 
 /** Something in a block that its provider does not accept. */
-export interface Misfit extends Pick<Advice, "message" | "help"> {
+export interface Misfit extends Pick<Advice, "message" | "help" | "consequence"> {
   readonly span: Span;
 }
 
@@ -77,6 +77,6 @@ export interface Rule {
   watch?(event: Event, scene: Scene): Hazard | undefined;
   /** Sees a step's arguments, once for each way that they may turn out. */
   inspectStep?(settings: Settings, scene: StepScene): readonly Flaw[];
-  /** Sees each resource and provider block, under `--schema`. */
+  /** Sees each resource and provider block. There are schemas only under `--schema`. */
   inspectBlock?(block: Block, providers: ReadonlyMap<string, ProviderSchema>): readonly Misfit[];
 }

@@ -83,8 +83,8 @@ function checkRoot(root: string, options: CheckOptions, cache: ConfigCache, resu
     }
     for (const note of apply.evaluation.unchecked) result.unchecked.push(note);
     for (const secret of apply.evaluation.secrets) result.secrets.add(secret);
-    if (options.schema && host === result.hosts[0]) {
-      const schemas = readProviderSchemas(apply.tree.config.directory, options.env);
+    if (host === result.hosts[0]) {
+      const schemas = options.schema ? readProviderSchemas(apply.tree.config.directory, options.env) : new Map();
       result.findings.push(...schemaFindings(apply.tree, schemas, host.name));
     }
     steps = Math.max(steps, apply.steps.length);

@@ -21,7 +21,7 @@ export function schemaFindings(
           severity: "error",
           addresses: [prefix + address],
           host,
-          consequence: "The engine refuses the configuration.",
+          consequence: misfit.consequence ?? "The engine refuses the configuration.",
           levers: "",
           trail: [],
           anchors: [block.span],

@@ -1,0 +1,34 @@
+// Writes the names that slipway's resources accept, for the preflight, which must not load the provider: `npm run reference`.
+import { writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { providerOperations } from "../src/operations/index.ts";
+import type { Configurable } from "../src/provider/protocol/provider.ts";
+import type { Attributes, Type } from "../src/provider/protocol/schema.ts";
+import { slipwayProvider } from "../src/provider/slipway.ts";
+import type { Names } from "../src/rules/dropped-argument.ts";
+
+function namesOf(attributes: Attributes): Names {
+  return Object.fromEntries(Object.entries(attributes).map(([name, { type }]) => [name, namesIn(type)]));
+}
+
+function namesIn(type: Type): Names | null {
+  if (type.kind === "object") return namesOf(type.attributes);
+  const inner = "element" in type ? namesIn(type.element) : null;
+  return inner && { "*": inner };
+}
+
+export function ownSchema(): Record<string, Names> {
+  const provider = slipwayProvider(providerOperations);
+  const section = (kind: string, items: Record<string, Configurable> = {}): [string, Names][] =>
+    Object.entries(items).map(([name, { schema }]) => [`${kind} ${name}`, namesOf(schema.attributes)]);
+  return Object.fromEntries([
+    ...section("provider", { slipway: provider }),
+    ...section("resource", provider.resources),
+    ...section("data", provider.dataSources),
+    ...section("ephemeral", provider.ephemerals),
+  ]);
+}
+
+if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href) {
+  writeFileSync("src/rules/own-schema.json", JSON.stringify(ownSchema()));
+}
