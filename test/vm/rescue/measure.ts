@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createSession, installOs, wait } from "../../../src/index.ts";
+import { createSession, installOs, run } from "../../../src/index.ts";
 import { makeKey } from "../../system/ssh/servers.ts";
 import { startImageServer } from "./image-server.ts";
 import { images, startMachine } from "./machine.ts";
@@ -17,7 +17,7 @@ const [before, session] = [
   createSession({ env: { HOME: join(home, "before") } }),
   createSession({ env: { HOME: home } }),
 ];
-await wait({ ssh, timeout: "5m" }, { session: before });
+await run({ ssh, commands: ["true"], timeout: "5m" }, { session: before });
 await before.close();
 
 /** Seconds of processor time so far, ours and QEMU's. On a busy machine this says more than the clock does. */
