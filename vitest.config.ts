@@ -2,6 +2,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
+    // Most tests wait on other programs, so more than one for each core pays.
+    maxWorkers: 3,
     projects: [
       {
         test: {

@@ -12,6 +12,8 @@ export interface RetryOptions {
   readonly signal: AbortSignal;
   /** Milliseconds between attempts, unless a failure's `retryAfter` is longer. */
   readonly interval?: number;
+  /** More milliseconds to leave before the next attempt, asked as each starts. */
+  readonly spacing?: () => number;
   /**
    * How many attempts may be under way at once. Above 1, a new one starts beside those that hang, so readiness is
    * seen at once. Only for attempts that change nothing and leave nothing open.
@@ -93,7 +95,7 @@ export function retry<T>(attempt: (attempt: Attempt) => Promise<T>, options: Ret
     function start(now: number): void {
       const run: Running = { started: now, controller: new AbortController(), pending: noAnswer };
       running.add(run);
-      nextStart = now + interval;
+      nextStart = now + interval + (options.spacing?.() ?? 0);
       const pending = (failure: Failure): void => {
         run.pending = failure;
       };

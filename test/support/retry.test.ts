@@ -112,3 +112,8 @@ test("a slow answer is not drowned out by the attempts that still wait for their
   const { heard } = await simulate(slow, { overlap: 8 }, 10_000);
   expect(new Set(heard.slice(heard.indexOf("refused")))).toEqual(new Set(["refused"]));
 });
+
+test("spacing holds the next attempt back", async () => {
+  const { starts } = await simulate(never, { interval: 100, overlap: 8, spacing: () => 900 }, 3500);
+  expect(starts.map(({ at }) => at)).toEqual([0, 1000, 2000, 3000]);
+});

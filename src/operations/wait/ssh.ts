@@ -10,6 +10,8 @@ import type { HostKeyOutput, Ssh } from "../remote/schema.ts";
 import { Server, type ServerContext } from "../remote/server.ts";
 import { poll } from "./poll.ts";
 
+const mostSpacing = 3000;
+
 /**
  * Logins never overlap, since sshd shuts an address out after a few refused ones. What is polled fast is the server's
  * greeting, and the login goes on over the connection that got it. A bastion is spared that: a connection that it is
@@ -36,16 +38,25 @@ export async function waitForSsh(ssh: Ssh, context: ServerContext): Promise<Host
 
   const keepTrying = (): Promise<HostKeyOutput | undefined> =>
     retry(logIn, { signal, onFailure: (error) => emit({ type: "waiting", error }) });
+  // Each connection that sshd accepts costs it a process, so a server that is slow to greet is left more and more alone.
+  const acceptedAt = new Map<Attempt, number>();
+  const spacing = (): number =>
+    Math.min(mostSpacing, (performance.now() - Math.min(performance.now(), ...acceptedAt.values())) / 10);
+  const greeting = (attempt: Attempt): Promise<SshSocket> =>
+    awaitGreeting(ssh, attempt, () => acceptedAt.set(attempt, performance.now())).finally(() =>
+      acceptedAt.delete(attempt),
+    );
   for (;;) {
-    const socket = ssh.bastion ? undefined : await poll(context, (attempt) => awaitGreeting(ssh, attempt), 100);
+    const socket = ssh.bastion ? undefined : await poll(context, greeting, 100, spacing);
     const output = await (socket ? pool.withSpare(ssh, socket, keepTrying) : keepTrying());
     if (output) return output;
   }
 }
 
-async function awaitGreeting(address: Address, attempt: Attempt): Promise<SshSocket> {
+async function awaitGreeting(address: Address, attempt: Attempt, onAccepted: () => void): Promise<SshSocket> {
   const socket = new SshSocket();
   await connectTcp(address, attempt, socket);
+  onAccepted();
   // Unlike a closed one, a connection that was reset in sshd's backlog does not count against this address.
   attempt.signal.addEventListener("abort", () => (socket.writable ? socket.resetAndDestroy() : socket.destroy()));
   const failure = (what: string): Failure => ({

@@ -45,7 +45,14 @@ export async function startGuest() {
   const port = await freePort();
   const machine = [
     ["-accel", "tcg", "-m", "256", "-nodefaults", "-display", "none", "-serial", "file:console.log"],
-    ["-kernel", join(toolsDir, "ssh-guest/vmlinuz"), "-initrd", "initramfs", "-append", "console=ttyS0 quiet panic=-1"],
+    [
+      "-kernel",
+      join(toolsDir, "ssh-guest/vmlinuz"),
+      "-initrd",
+      "initramfs",
+      "-append",
+      "console=ttyS0 quiet panic=-1 no_timer_check",
+    ],
     ["-netdev", `user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22`],
     ["-device", "virtio-net-pci,netdev=net,romfile="],
   ].flat();
