@@ -103,6 +103,6 @@ export function predictApply(directory: string, host: Host, options: InputOption
     tree: root.node,
     evaluation,
     steps,
-    writtenFiles: () => (written ??= writtenFiles(root, disk, host, copied)),
+    writtenFiles: () => (written ??= writtenFiles(root, disk, host, [...copied, ...(unit?.generated() ?? [])])),
   };
 }

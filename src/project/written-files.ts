@@ -1,7 +1,7 @@
 import type { Block } from "../hcl/syntax.ts";
 import { NULL } from "../hcl/value.ts";
 import type { Host } from "../hosts/host.ts";
-import type { FileEntry } from "../shell/files.ts";
+import { type FileEntry, UNKNOWN } from "../shell/files.ts";
 import { resolvePath } from "../shell/paths.ts";
 import { HOLE, isKnown, plainText, type Text } from "../shell/text.ts";
 import { World } from "../shell/world.ts";
@@ -13,6 +13,8 @@ import { resourcesWith } from "./walk.ts";
 
 const writesFile = ({ type, labels: [kind] }: Block): boolean =>
   type === "resource" && (kind === "local_file" || kind === "local_sensitive_file");
+
+const writesArchive = ({ labels: [kind] }: Block): boolean => kind === "archive_file";
 
 /** Unknown where a condition that is not known decides it. */
 function argumentText(resource: ResourceInstance, name: string, reveal = false): Text | undefined {
@@ -52,6 +54,11 @@ export function writtenFiles(
       world.makeDirectory(resolvePath(host, path, ".."));
       world.record(path, { kind: "write", entry: fileOf(resource) });
     }
+  }
+  for (const archive of resourcesWith(root, writesArchive)) {
+    const path = resolvePath(host, disk.root, argumentText(archive, "output_path")?.text ?? HOLE);
+    world.makeDirectory(resolvePath(host, path, ".."));
+    world.record(path, { kind: "write", entry: UNKNOWN });
   }
   return world.effects;
 }

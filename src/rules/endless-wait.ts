@@ -24,8 +24,15 @@ Count the tries, or put the wait under timeout. slipway_wait has a deadline, and
     if (event.kind !== "program" || event.circumstances.background || hasDeadline(event.circumstances.under))
       return undefined;
     const line = new CommandLine(event);
-    if (line.is("kubectl", /^rollout$/, /^status$/) && !line.has("--timeout", "--request-timeout", "--watch", "-w")) {
-      return hazard("rollout", "kubectl rollout status has no time limit by default", STALLS, "Add --timeout=5m.");
+    const written = line.words.join(" ");
+    if (
+      line.is("kubectl", /^rollout$/, /^status$/) &&
+      !/--(request-)?timeout[= ](?!0[smh]?( |$))|(-w|--watch)=false/.test(written)
+    ) {
+      return hazard("rollout", "kubectl rollout status has no time limit here", STALLS, "Give it --timeout=5m.");
+    }
+    if (line.is("kubectl", /^wait$/) && /--timeout[= ]-\d/.test(written)) {
+      return hazard("wait", "kubectl wait takes a negative timeout as a week", STALLS, "Give it --timeout=5m.");
     }
     // A download on a server is seldom worth a warning. On the engine's machine it is usually a probe.
     if (event.circumstances.onServer || event.args.slice(0, -1).some(({ several }) => several)) return undefined;
@@ -40,7 +47,7 @@ Count the tries, or put the wait under timeout. slipway_wait has a deadline, and
         "Add --max-time SECONDS.",
       );
     }
-    const triesForEver = /(^| )(-t ?|--tries[= ])(0|inf)( |$)/.test(line.words.join(" "));
+    const triesForEver = /(^| )(-t ?|--tries[= ])(0|inf)( |$)/.test(written);
     return line.is("wget") && triesForEver
       ? hazard("wget", "wget retries with no limit", STALLS, "Give --tries a number.")
       : undefined;

@@ -13,7 +13,10 @@ function outputFault(output: string): string | undefined {
   try {
     result = JSON.parse(text);
   } catch {
-    return isKnown(text) || !/[}\uE000]$/.test(text) ? "prints something that is not one valid JSON object" : undefined;
+    // However its unknown parts turn out, it must open with a quoted name and end with a brace.
+    return isKnown(text) || !/^\{\s*["}\uE000]/.test(text) || !/[}\uE000]$/.test(text)
+      ? "prints something that is not one valid JSON object"
+      : undefined;
   }
   const [name] = Object.entries(result).find(([, value]) => typeof value !== "string" && value !== null) ?? [];
   return name === undefined ? undefined : `prints a JSON value for "${visible(name)}" that is not a string`;
@@ -46,7 +49,12 @@ The program must print one JSON object whose values are all strings, and nothing
       const bare = /": *\uE000 *[,}]/.test(event.output) && !event.programs.has("jq");
       return bare ? { key: "output", effect: "misbehaves", doubtful: true, message, help } : undefined;
     }
-    if (event.kind === "program" && event.circumstances.printsToEngine && printsPlainText(new CommandLine(event))) {
+    if (
+      event.kind === "program" &&
+      event.circumstances.printsToEngine &&
+      !event.circumstances.scriptHas(/\bexec +\d?>/) &&
+      printsPlainText(new CommandLine(event))
+    ) {
       return {
         key: "output",
         effect: "misbehaves",
@@ -55,5 +63,17 @@ The program must print one JSON object whose values are all strings, and nothing
       };
     }
     return cannotStart(event, scene, "the external program", "or get the value from a provider or an input");
+  },
+
+  inspectStep(settings, { step }) {
+    const query = step.kind === "external" ? settings.get("query") : undefined;
+    if (query?.kind !== "object" || query.sensitive) return [];
+    return [...query.entries]
+      .filter(([, { kind }]) => kind === "list" || kind === "object")
+      .map(([name]) => ({
+        at: "query",
+        message: `the query's "${name}" is a collection, but a query takes only strings`,
+        help: "Wrap it in jsonencode(), and decode it in the program.",
+      }));
   },
 };

@@ -1,5 +1,5 @@
 import { NULL } from "../hcl/value.ts";
-import { optionalText, type Settings, textOf, wordsOf } from "../project/steps/step.ts";
+import { optionalText, type Settings, type Step, textOf, wordsOf } from "../project/steps/step.ts";
 import { resolvePath } from "../shell/paths.ts";
 import { visible } from "../shell/text.ts";
 import { lackingFile } from "./engine/advice.ts";
@@ -13,7 +13,16 @@ function missingSources(settings: Settings, scene: StepScene): Flaw[] {
   const listed = wordsOf(settings.get("scripts")).map(({ text }) => ({ at: "scripts", text }));
   return [...named, ...listed].flatMap(({ at, text }) => {
     const path = resolvePath(host, disk.root, at === "source" ? text.replace(/^~(?=\/)/, host.home) : text);
-    if (world.at(path).kind !== "missing") return [];
+    const { kind } = world.at(path);
+    if (kind === "directory" && at !== "source")
+      return [
+        {
+          at,
+          message: `the script ${visible(text)} is a directory`,
+          help: "List its files in scripts, with fileset().",
+        },
+      ];
+    if (kind !== "missing") return [];
     const { message, help } = lackingFile(at === "source" ? "the source" : "the script", text, path, scene);
     return [
       {
@@ -25,8 +34,15 @@ function missingSources(settings: Settings, scene: StepScene): Flaw[] {
   });
 }
 
-const FOLDER = /^\/(tmp|root|etc|opt|srv|home\/[^/]+|var\/tmp|usr\/local\/bin)$/;
-const ROOTS_OWN = /^\/(etc|root|usr|lib|boot|var\/lib)\//;
+const FOLDER = /^\.$|^\/(tmp|root|etc|opt|srv|home\/[^/]+|var\/tmp|usr\/local\/bin)$/;
+const ROOTS_OWN = /^\/(etc|root|usr|lib|boot|var\/lib)\/|^\/(opt|srv)\/[^/]+\.\w+$/;
+
+/** Whether a command written above the upload may have given the user a folder. */
+function mayBeGranted({ cells: [{ span }] }: Step): boolean {
+  return /\b(chown|setfacl|chmod +(-R +)?(0?777|[ao]\+r?w)|install +-\w*[do])/.test(
+    span?.source.text.slice(0, span.start) ?? "",
+  );
+}
 
 function badDestination(settings: Settings, { step, host, disk, world }: StepScene): Omit<Flaw, "at"> | undefined {
   const destination = textOf(settings.get("destination") ?? NULL).text;
@@ -46,7 +62,7 @@ function badDestination(settings: Settings, { step, host, disk, world }: StepSce
       doubtful: destination.endsWith("/"),
     };
   }
-  if (step.server?.host.isRoot !== false || !ROOTS_OWN.test(destination)) return undefined;
+  if (step.server?.host.isRoot !== false || !ROOTS_OWN.test(destination) || mayBeGranted(step)) return undefined;
   const help = "Upload to /tmp, and move it with sudo in a remote-exec.";
   return {
     message: `only root has permission to write ${shown}, and the upload never uses sudo`,
@@ -72,6 +88,25 @@ needs its full name, and it is written as the connection's user, with no sudo.`,
       flaws.push({
         message: "a file provisioner needs exactly one of source and content",
         help: "Set one, and leave the other out or null.",
+      });
+    }
+    if (kind === "remote-exec" && ["inline", "script", "scripts"].filter((name) => settings.has(name)).length > 1) {
+      flaws.push({
+        message: "remote-exec takes only one of inline, script and scripts",
+        help: "Give each a provisioner of its own.",
+      });
+    }
+    const content = optionalText(settings.get("content"))?.text ?? "";
+    if (
+      /^[^\s/]\S*\/\S+$/.test(content) &&
+      scene.world.at(resolvePath(scene.host, scene.disk.root, content)).kind === "file"
+    ) {
+      flaws.push({
+        at: "content",
+        message: "content is a file's path, so the path is uploaded and not the file",
+        help: "Use source, or wrap it in file().",
+        consequence: "The server gets the wrong text, and the apply stays green.",
+        doubtful: true,
       });
     }
     return flaws;

@@ -1,11 +1,15 @@
-import { NULL } from "../hcl/value.ts";
+import { NULL, string, type Value } from "../hcl/value.ts";
 import { inspectIgnition } from "../ignition/inspect.ts";
 import { textOf } from "../project/steps/step.ts";
 import { HOLE } from "../shell/text.ts";
 import type { Rule } from "./rule.ts";
 
 const LOOKS_LIKE_IGNITION =
-  /^\uFEFF?\s*\{[\s\S]*"(ignition|ignitionVersion|passwd|systemd|variant)"\s*:|^["']?variant["']?:\s*["']?(flatcar|fcos|openshift|r4e|fiot)|^(passwd|storage|systemd):\s*\n\s+(users|files|units):/m;
+  /^\uFEFF?\s*\{[\s\S]*"(ignition|ignitionVersion|passwd|systemd|variant)"\s*:|^["']?variant["']?:\s*["']?(flatcar|fcos|openshift|r4e|fiot)|^"?(ignition|passwd|storage|systemd)"?:\s*\n\s+"?(version|users|files|units)"?:/m;
+
+const ENCODED_TWICE = /^"\{.*\\"ignition\\"/;
+
+const UNUSABLE = "The server's first boot fails or leaves it unusable, and the apply stays green.";
 
 const STRING = /"(?:\\.|[^"\\])*"/gs;
 
@@ -25,6 +29,16 @@ function settled(text: string): string {
   return parses(quoted) || text.replace(STRING, "").includes(HOLE) ? quoted : text.replaceAll(HOLE, "x");
 }
 
+const GENERATED_KEY = /^(module\.[^ (]+\.)?tls_private_key\.[^ (]+\.(public|private)_key_(openssh|pem)$/;
+
+/** A key that the tls provider makes is not known yet, but it does end with a newline. */
+function withKeyEndings(data: Value): Value {
+  if (data.kind !== "string") return data;
+  const isKey = (part: (typeof data.parts)[number]): boolean =>
+    part.kind === "unknown" && GENERATED_KEY.test(part.identity ?? "");
+  return { ...data, parts: data.parts.flatMap((part) => (isKey(part) ? [part, ...string("\n").parts] : [part])) };
+}
+
 export const ignition: Rule = {
   name: "ignition",
   summary: "Ignition will refuse a config, or drop part of it",
@@ -36,7 +50,11 @@ Butane YAML has to be translated first, by butane or the ct provider. Build JSON
 text: a key file's last newline is enough to break a string.`,
 
   inspectStep(settings, { step }) {
-    const { text } = textOf(settings.get("data") ?? NULL, true);
+    const { text } = textOf(withKeyEndings(settings.get("data") ?? NULL), true);
+    if (ENCODED_TWICE.test(text)) {
+      const message = "the Ignition config is encoded twice, so it is a JSON string and not an object";
+      return [{ message, help: "Leave jsonencode() out: the text is JSON already.", consequence: UNUSABLE }];
+    }
     if (
       step.kind !== "first-boot" ||
       !step.slot ||
@@ -49,10 +67,7 @@ text: a key file's last newline is enough to break a string.`,
     return inspectIgnition(settled(text)).problems.map(({ severity, path, message }) => ({
       message: `the Ignition config${path === "$" ? "" : `'s ${path.slice(2)}`} ${message}`,
       help: "Correct it for the spec version that it names. ignition-validate checks the rendered text.",
-      consequence:
-        severity === "error"
-          ? "The server's first boot fails or leaves it unusable, and the apply stays green."
-          : "The server boots without that part, and the apply stays green.",
+      consequence: severity === "error" ? UNUSABLE : "The server boots without that part, and the apply stays green.",
       doubtful: severity !== "error",
     }));
   },

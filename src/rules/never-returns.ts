@@ -4,6 +4,19 @@ import type { Rule, Scene } from "./rule.ts";
 
 const HANGS = "The step never ends, and the apply with it.";
 
+const isServer = (line: CommandLine): boolean =>
+  line.is(/^python[\d.]*$/, /^(http\.server|SimpleHTTPServer|runserver)$/) ||
+  (line.is(/^(k3s|rke2|vault|consul|nomad|minio)$/) &&
+    /^(server|agent)$/.test(line.operands[0] ?? "") &&
+    !line.has("-exit-after-auth")) ||
+  (line.is(/^(dockerd|cloud[-_]sql[-_]proxy|uvicorn|gunicorn)$/) &&
+    !line.has("--validate", "--check-config", "-D", "--daemon")) ||
+  line.is(/^(flask|caddy)$/, /^run$/) ||
+  line.is("nginx", /daemon off/) ||
+  line.is("socat", /LISTEN.*,fork/i) ||
+  (line.is("php") && line.has("-S")) ||
+  (line.is(/^(nc|ncat)$/) && line.has("-l") && line.has("-k"));
+
 /** What a command keeps doing, if it never ends by itself. */
 function keepsDoing(event: Started, { host }: Scene): string | undefined {
   const line = new CommandLine(event);
@@ -17,14 +30,13 @@ function keepsDoing(event: Started, { host }: Scene): string | undefined {
   if (line.is("ping") && host.os === "windows" && line.has("-t")) return "pings without a count";
   if (line.is("sleep", /^inf(inity)?$/) || line.is("watch") || (line.is("top") && !line.has("-n", "-l")))
     return "runs until it is stopped";
+  if (isServer(line)) return "is a server";
   if (
-    line.is(/^python[\d.]*$/, /^(http\.server|SimpleHTTPServer)$/) ||
-    line.is(/^(k3s|rke2)$/, /^(server|agent)$/) ||
-    line.is(/^(dockerd|cloud[-_]sql[-_]proxy)$/)
-  ) {
-    return "is a server";
-  }
-  if (line.is("gcloud", /^start-iap-tunnel$/) || line.is("minikube", /^tunnel$/)) return "holds a tunnel open";
+    line.is("gcloud", /^start-iap-tunnel$/) ||
+    line.is("aws", /^start-session$/, /PortForwarding/) ||
+    line.is("minikube", /^tunnel$/)
+  )
+    return "holds a tunnel open";
   const ssh = line.is("ssh") ? sshCallOf(event) : undefined;
   return ssh?.letters.includes("N") &&
     !/[fO]/.test(ssh.letters) &&
@@ -41,6 +53,9 @@ function mayKeepDoing(line: CommandLine): boolean {
     !line.has("-d", "--detach", "--wait", "--abort-on-container-exit", "--exit-code-from");
   return (
     attached ||
+    (line.is(/^(npm|yarn|pnpm)$/) && /^(run )?(start|serve|dev)$/.test(line.operands.join(" "))) ||
+    line.is("node", /(^|\/)server\.[cm]?js$/) ||
+    (line.is(/^(nc|ncat)$/) && line.has("-l") && !line.has("-w")) ||
     (line.is(/^(docker|podman)$/, /^run$/) && line.has("-p", "--publish") && !line.has("-d", "--detach")) ||
     (line.is(/^(kubectl|docker|podman)$/, /^logs$/) && line.has("-f", "--follow"))
   );
@@ -81,13 +96,13 @@ and its errors, so "nohup server >log &" still hangs. Write "nohup server >log 2
       return hazard(`background ${name}`, message, HANGS, "Redirect both streams: >log 2>&1 &.", doing !== undefined);
     }
     // A reader that stops, such as `grep -m 1`, ends it.
-    if (piped && scriptHas(/\| *(grep +-\w*[qm]|head|sed .*q|awk .*exit|while )/)) return undefined;
+    if (piped && scriptHas(/\| *(grep [^|\n]*-(\w*[qm]|quiet)|head|sed .*q|awk .*exit|while )/)) return undefined;
     const help = "Bound it with timeout, or put it in the background with >log 2>&1 &.";
     if (doing) return hazard(`foreground ${name}`, `${name} ${doing}, and never returns`, HANGS, help, true);
     return mayKeepDoing(new CommandLine(event))
       ? hazard(
           `foreground ${name}`,
-          `${name} stays in the foreground, and does not return while the container runs`,
+          `${name} stays in the foreground, and does not return while what it serves or shows is running`,
           HANGS,
           help,
         )

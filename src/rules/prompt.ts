@@ -1,4 +1,5 @@
 import { CommandLine, hazard, type Started } from "./engine/commands.ts";
+import { ON_A_TERMINAL, QUESTIONS, YES } from "./engine/questions.ts";
 import { sshCallOf } from "./engine/ssh-client.ts";
 import type { Hazard, Rule, Scene } from "./rule.ts";
 
@@ -12,7 +13,8 @@ function sshPrompt(event: Started): Hazard | undefined {
     !call ||
     call.open ||
     /[VGOQ]/.test(event.program.name === "ssh" ? call.letters : "") ||
-    (event.program.name === "sftp" && call.letters.includes("b"))
+    (event.program.name === "sftp" && call.letters.includes("b")) ||
+    (event.program.name === "scp" && call.letters.includes("B"))
   )
     return undefined;
   const { options } = call;
@@ -42,92 +44,6 @@ function sshPrompt(event: Started): Hazard | undefined {
     "Add -o BatchMode=yes.",
   );
 }
-
-interface Question {
-  readonly asks: (line: CommandLine) => boolean;
-  readonly help: string;
-  /** It asks only at times, such as when a package brings others. */
-  readonly sometimes?: true;
-}
-
-const YES = ["-y", "--yes", "--assume-yes", "--assumeyes"];
-
-/** Programs that ask on their standard input. */
-const QUESTIONS: readonly Question[] = [
-  {
-    asks: (line) =>
-      line.is(/^apt(-get)?$/, /^(install|(dist-|full-)?upgrade|remove|purge|autoremove)$/) && !line.has(...YES, "-qq"),
-    help: "Add -y.",
-    sometimes: true,
-  },
-  { asks: (line) => line.is(/^(yum|dnf)$/, /^(install|update|upgrade|remove)$/) && !line.has(...YES), help: "Add -y." },
-  {
-    asks: (line) =>
-      line.is("zypper", /^(install|in|update|up|dup|remove|rm)$/) &&
-      !line.has("-n", "--non-interactive", "-y", "--no-confirm"),
-    help: "Add --non-interactive.",
-  },
-  {
-    asks: (line) => line.is("pacman") && /^-[SRU]/.test(line.words[0] ?? "") && !line.has("--noconfirm"),
-    help: "Add --noconfirm.",
-    sometimes: true,
-  },
-  { asks: (line) => line.is("kubeadm", /^reset$/) && !line.has("-f", "--force"), help: "Add --force." },
-  {
-    asks: (line) => line.is("kubeadm", /^upgrade$/, /^apply$/) && !line.has(...YES, "-f", "--force"),
-    help: "Add --yes.",
-  },
-  {
-    asks: (line) =>
-      line.is(/^(terraform|tofu)$/) &&
-      /^(apply|destroy)$/.test(line.operands.join()) &&
-      !line.has("-auto-approve", "--auto-approve"),
-    help: "Add -auto-approve.",
-  },
-  {
-    asks: (line) => line.is("aws") && line.operands.join() === "configure",
-    help: "Use aws configure set, or the environment.",
-  },
-  { asks: (line) => line.is("docker", /^prune$/) && !line.has("-f", "--force"), help: "Add --force." },
-  {
-    asks: (line) => line.is("docker", /^login$/) && !line.has("-p", "--password", "--password-stdin"),
-    help: "Use --password-stdin.",
-  },
-  { asks: (line) => line.is("passwd") && line.words.length === line.operands.length, help: "Use chpasswd." },
-  { asks: (line) => line.is("mysql_secure_installation"), help: "Run its SQL statements instead." },
-];
-
-/** Programs that ask only when they have a terminal. */
-const ON_A_TERMINAL: readonly Question[] = [
-  { asks: (line) => line.is("read") && !line.has("-t", "-u"), help: "Pass the value in instead." },
-  { asks: (line) => line.is(/^(vi|vim|nano|less|more)$/) && !line.has("-c", "-e"), help: "Use cat or sed." },
-  {
-    asks: (line) => line.is(/^(cat|tee)$/) && (line.name === "tee" || line.operands.length === 0),
-    help: "Give it a here-document or a pipe.",
-  },
-  {
-    asks: (line) => line.is(/^(psql|mysql)$/) && !line.has("-c", "-f", "-e", "-l", "--command", "--file", "--execute"),
-    help: "Give it the statement to run.",
-  },
-  {
-    asks: (line) => line.is("git", /^clone$/, /^(git@|ssh:)/),
-    help: "Use https, or add the host key to known_hosts first.",
-    sometimes: true,
-  },
-  { asks: (line) => line.is("ufw", /^(enable|reset)$/) && !line.has("--force"), help: "Add --force." },
-  { asks: (line) => line.is("add-apt-repository") && !line.has(...YES), help: "Add -y.", sometimes: true },
-  {
-    asks: (line) => line.is("adduser") && line.operands.length === 1 && line.words.length === 1,
-    help: 'Add --disabled-password --gecos "", or use useradd.',
-    sometimes: true,
-  },
-  { asks: (line) => line.is("rm") && line.has("-i"), help: "Leave -i out." },
-  {
-    asks: (line) => line.is("dpkg-reconfigure") && !line.words.some((word) => word.includes("noninteractive")),
-    help: "Add -f noninteractive.",
-    sometimes: true,
-  },
-];
 
 function opensShell(line: CommandLine): boolean {
   if (line.is("su")) return !line.has("-c", "--command") && line.operands.length <= (line.has("-s") ? 2 : 1);
@@ -175,6 +91,9 @@ function atEngine(line: CommandLine, event: Started, { host }: Scene): Hazard | 
       "Add -n, so that it fails at once, or do without it.",
     );
   }
+  if (line.is(/^ansible(-playbook)?$/) && line.words.some((word) => /^(-[kK]|--ask-[\w-]*pass\w*)$/.test(word))) {
+    return hazard("ansible", `${line.name} prompts for a password`, ASKS_ENGINE, "Give it a password file instead.");
+  }
   if (line.is("docker", /^(run|exec)$/) && line.words.some((word) => /^-(it|ti)$/.test(word)) && !line.has("-d")) {
     return hazard(
       "tty",
@@ -199,7 +118,10 @@ Give each command its answer: -y, --force, --no-pager, DEBIAN_FRONTEND=nonintera
   watch(event, scene) {
     if (event.kind !== "program") return undefined;
     const line = new CommandLine(event);
-    const { fromTerminal, hasInput, tested } = event.circumstances;
+    const { tested, scriptHas } = event.circumstances;
+    const inputReplaced = scriptHas(/\bexec +0?</);
+    const fromTerminal = event.circumstances.fromTerminal && !inputReplaced;
+    const hasInput = event.circumstances.hasInput || inputReplaced;
     const local = !event.circumstances.onServer;
     if (
       line.is("ssh-keygen") &&
@@ -222,6 +144,8 @@ Give each command its answer: -y, --force, --no-pager, DEBIAN_FRONTEND=nonintera
     if (own || hasInput || event.args.some(({ several }) => several)) return own;
     const unanswered = local && line.is("read") && !tested ? ON_A_TERMINAL : [];
     const question = [...QUESTIONS, ...(fromTerminal ? ON_A_TERMINAL : unanswered)].find(({ asks }) => asks(line));
+    const passed = scene.step.invocations.flatMap(({ environment }) => [...environment.keys()]);
+    if (question?.preset && (scriptHas(question.preset) || question.preset.test(passed.join()))) return undefined;
     const consequence = fromTerminal ? WAITS : "It has no input to read an answer from, so it gives up.";
     return (
       question &&

@@ -5,6 +5,7 @@ import type { Rule } from "./rule.ts";
 function goesDownNow(line: CommandLine): boolean {
   if (line.is("shutdown")) return !line.has("-c", "-k") && line.operands.some((word) => /^(now|\+?0)$/.test(word));
   if (line.is("systemctl", /^(reboot|poweroff|halt|kexec)$/)) return !line.has("--when");
+  if (line.is("systemctl", /^(start|isolate)$/, /^(reboot|poweroff|halt)\.target$/)) return true;
   return (
     line.is(/^(reboot|poweroff|halt)$/) || line.is(/^(tel)?init$/, /^[06]$/) || (line.is("kexec") && line.has("-e"))
   );

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { describeDialect, features } from "../shell/dialects.ts";
 import type { Event } from "../shell/events.ts";
-import { type Text, visible } from "../shell/text.ts";
+import { isKnown, type Text, visible } from "../shell/text.ts";
 import type { Fix, Problem, Rule, Scene } from "./rule.ts";
 
 const BOM = "\uFEFF";
@@ -37,6 +37,10 @@ function inspectStart(
       /\.(py|rb|pl|[cm]?js|ps1|php)$/.test(path) ||
       /^\s*#!.*\b(python|ruby|perl|node)|^\uFFFD\uFFFD/.test(content.text.slice(0, 200));
     return foreign ? { ...fault, message: `${name} is run as a shell script: ${why}`, help } : undefined;
+  }
+  if (isKnown(line.interpreter) && /^\w+$|\/env\//.test(line.interpreter)) {
+    const message = `the shebang of ${name} names ${visible(line.interpreter)}, which is not the path of a program`;
+    return { ...fault, message, help: `Write #!/usr/bin/env ${visible(posix.basename(line.interpreter))}.` };
   }
   const program = posix.basename(line.interpreter);
   const argument = line.argument.trim();

@@ -125,6 +125,14 @@ function badPublicKey(value: Value, { step }: StepScene): Flaw[] {
       },
     ];
   }
+  if (attribute === "public_key_pem" || text?.startsWith("-----BEGIN PUBLIC KEY"))
+    return [
+      {
+        message: "public_key is in PEM format, not OpenSSH's",
+        help: "Use public_key_openssh, or the .pub file.",
+        consequence,
+      },
+    ];
   return text && /^\S+$/.test(text) && /[/.]/.test(text.slice(0, 40)) && text.length < 200
     ? [{ message: "public_key is a path, not the contents of a key", help: "Wrap it in file().", consequence }]
     : [];

@@ -1,7 +1,15 @@
 import { builtins } from "../shell/builtins.ts";
 import { visible } from "../shell/text.ts";
 import { cannotStart, THROUGH_A_SHELL } from "./engine/advice.ts";
+import type { Started } from "./engine/commands.ts";
 import type { Rule } from "./rule.ts";
+
+/** A variable, a ~ or a wildcard, given to a program that does not read them itself. */
+function wordForShell({ program, args }: Started): string | undefined {
+  if (!/^(rm|cp|mv|ls|cat|chmod|mkdir|touch|echo)$/.test(program.name)) return undefined;
+  const special = program.name === "echo" ? /^\$\{?[A-Z_]/ : /\$[{(]?[A-Za-z_]|^~\/|\*/;
+  return args.find(({ text }) => special.test(text))?.text;
+}
 
 export const terragruntHook: Rule = {
   name: "terragrunt-hook",
@@ -23,7 +31,14 @@ get_parent_terragrunt_dir().`,
       const message = `${visible(event.name.replace(/=.*/s, "="))} is a shell built-in, and the hook runs without a shell`;
       return { key: "no shell", effect: "fails", message, help: THROUGH_A_SHELL };
     }
+    const unexpanded = event.kind === "program" && event.circumstances.direct && wordForShell(event);
+    if (unexpanded) {
+      const message = `${visible(unexpanded)} is not expanded, since the hook runs without a shell`;
+      return { key: "unexpanded", effect: "misbehaves", doubtful: true, message, help: THROUGH_A_SHELL };
+    }
     const problem = cannotStart(event, scene, "the hook's program", "or use one that is there");
+    // Some releases of Terragrunt have it built in.
+    if (problem?.program === "tflint") return { ...problem, doubtful: true };
     if (!problem?.key.startsWith("no file")) return problem;
     return {
       ...problem,

@@ -1,9 +1,23 @@
+import { textOf } from "../project/steps/step.ts";
 import { type Landing, landingsOf } from "../shell/quoting.ts";
-import type { Text } from "../shell/text.ts";
+import { joinTexts, type Text } from "../shell/text.ts";
 import type { Problem, Rule } from "./rule.ts";
 
 const JSON_TEXT = /^\s*[{[][\s\S]*"/;
 const TAKES_PATHS = /^\s*(sudo +)?(cd|mkdir|cp|mv|rm|ls|cat|touch|chmod|chown|tar|test|\[|sh|bash|\.)\s|[<>]\s*$/;
+
+const TAKES_ONE =
+  /^\s*cd\s+$|(?<![<\d])[<>]\s*$|\s--(name|description|message|title|subject|comment|display-name)\s+$|\bcommit\s.*-a?m\s+$/;
+const PROPER_NAME = /^[A-Z][a-z]+( [A-Z][a-z]+)+$/;
+const IN_SED_SUBSTITUTION = /\bsed\s.*["' ;]s\/[^/]*(\/[^/]*)?$/;
+
+/** As in a password or its hash, where nobody means a variable. */
+const STRAY_DOLLAR = /\$(\d[a-z]?|y|apr1)\$|[A-Za-z\d]\$[a-z$\d]/;
+const EXPANDED = "holds a dollar sign, a special character that the shell expands unless it is in single quotes";
+
+/** A quoted phrase inside the same quotes is left bare. */
+const unquotesPhrase = (value: string, quote: string): boolean =>
+  !value.includes("$(") && new RegExp(`(^|[ =])${quote}\\w[^${quote}]* [^${quote}]*${quote}`).test(value);
 
 function splitsAtSpace(value: string, { range, before }: Landing, script: Text): boolean {
   const [, ...laterWords] = value.trim().split(/ +/);
@@ -17,6 +31,8 @@ function splitsAtSpace(value: string, { range, before }: Landing, script: Text):
   const [firstWord = ""] = value.split(" ");
   return (
     glued ||
+    TAKES_ONE.test(before) ||
+    (PROPER_NAME.test(value) && !/\bin\s+$|^\s*$/.test(before)) ||
     (TAKES_PATHS.test(before) &&
       (/^[A-Z]/.test(laterWords[0] ?? "") ||
         (firstWord.includes("/") && laterWords.length === 1 && !/\.\w+$/.test(firstWord))))
@@ -27,23 +43,33 @@ function splitsAtSpace(value: string, { range, before }: Landing, script: Text):
 function harmOf(landing: Landing, script: Text): string | undefined {
   const { range, quote, before } = landing;
   const value = script.text.slice(range.pos, range.end);
+  if (
+    IN_SED_SUBSTITUTION.test(before) &&
+    /(?<!\\)\//.test(value) &&
+    /^[^\s/]*\//.test(script.text.slice(range.end, range.end + 200))
+  )
+    return "holds a slash that is not escaped, a special character that ends sed's s/// early";
   if (quote === "'") {
     const bare = value.replace(/'\\''|'"'"'/g, "");
-    return bare.split("'").length % 2 === 0 ? "holds an apostrophe, which ends the single quotes around it" : undefined;
+    return bare.split("'").length % 2 === 0 || /[a-z]'[a-z]/i.test(bare) || unquotesPhrase(bare, quote)
+      ? "holds an apostrophe, which ends the single quotes around it"
+      : undefined;
   }
   if (quote === '"') {
     const bare = value.replace(/\\./gs, "");
     if (JSON_TEXT.test(bare)) return "is JSON, whose double quotes cancel those around it";
-    if (bare.split('"').length % 2 === 0) return "holds a double quote, which ends those around it";
-    return /\$(\d[a-z]?|y|apr1)\$|[A-Za-z\d]\$[a-z$]/.test(bare)
-      ? "holds a dollar sign, a special character that the shell expands even in double quotes"
-      : undefined;
+    if (bare.split('"').length % 2 === 0 || unquotesPhrase(bare, quote))
+      return "holds a double quote, which ends those around it";
+    return STRAY_DOLLAR.test(bare) ? EXPANDED : undefined;
   }
   // In place of a command, a value is code.
   if (/^\s*((if|then|else|do|until|while|!|\{|sudo|exec|nohup|eval)\s+)*$/.test(before)) return undefined;
   if (/^[{[]+"/.test(value)) return "is JSON and is not quoted, so the shell strips its quotes";
   if (/^[^\s"'\\$`]+[&;()][^\s"']*$/.test(value) && !/[&;]$/.test(value))
     return "is not quoted and holds a special character, such as & or ;, that ends the command";
+  if (/^[^\s"'\\]+$/.test(value) && STRAY_DOLLAR.test(value)) return EXPANDED;
+  if (/^#\w\S*$/.test(value) && /\s$/.test(before))
+    return "is not quoted and starts with #, a special character that opens a comment";
   if (/^[^'"]*\w'\w[^'"]*$/.test(value)) return "is not quoted and holds an apostrophe, which opens a quote";
   return splitsAtSpace(value, landing, script)
     ? "is not quoted and holds a space, so it is split into several words"
@@ -88,5 +114,23 @@ reports only values that it knows and that do break the command.`,
     if (!problems.has(event.script)) problems.set(event.script, firstProblem(event.script));
     const problem = problems.get(event.script);
     return problem && event.kind === "syntax-error" ? { ...problem, effect: "fails" } : problem;
+  },
+
+  /** Scripts are followed without their secrets, so what those do to the quoting is seen here. */
+  inspectStep(settings, { step }) {
+    const inline = step.kind === "remote-exec" ? settings.get("inline") : undefined;
+    const commands = inline?.kind === "list" ? inline.items : [settings.get("command") ?? []].flat();
+    if (!step.invocations.some(({ argv: [shell], script }) => script ?? /(^|\/)(ba|da|z)?sh$/.test(shell?.text ?? "")))
+      return [];
+    const [hidden, revealed] = [false, true].map((reveal) =>
+      joinTexts(
+        commands.map((command) => textOf(command, reveal)),
+        "\n",
+      ),
+    );
+    if (!hidden || !revealed || hidden.text === revealed.text || firstProblem(hidden)) return [];
+    const problem = firstProblem(revealed);
+    const message = "a sensitive value holds a special character that breaks the quoting around it";
+    return problem ? [{ message, help: problem.help, consequence: "The command fails, or gets another value." }] : [];
   },
 };

@@ -1,3 +1,4 @@
+import type { YAMLMap } from "yaml";
 import { library } from "../hcl/functions/libraries.ts";
 import { NULL } from "../hcl/value.ts";
 import { textOf } from "../project/steps/step.ts";
@@ -27,6 +28,13 @@ function headerFlaw(text: string): Omit<Flaw, "consequence"> | undefined {
     return {
       message: "the first line is a shebang, so the cloud-config below it is run as a script",
       help: "Remove the shebang.",
+    };
+  if (/^(#|!|!#|# !)\/(usr\/)?bin\//.test(start))
+    return { message: "the shebang is mistyped, so cloud-init ignores the script", help: "Start it with #!." };
+  if (/^\{.*"(runcmd|bootcmd|write_files|package_update)":/s.test(start))
+    return {
+      message: "the JSON has no #cloud-config header, so cloud-init ignores it",
+      help: 'Put "#cloud-config\\n" before it.',
     };
   if (/^[\w./-]+\.(ya?ml|sh|tpl|tftpl|ign|json|cfg)$/.test(text))
     return { message: "the data is a file's name, not its contents, so it is ignored", help: "Wrap it in file()." };
@@ -72,7 +80,7 @@ function yamlFlaw(data: Text): Omit<Flaw, "consequence"> | undefined {
       span: data.spanAt(error.pos[0]),
     };
   }
-  const { isMap, isSeq, visit } = library("yaml");
+  const { isMap, visit } = library("yaml");
   if (document.contents?.range[1] !== document.contents?.range[0] && !isMap(document.contents) && isKnown(data.text)) {
     return {
       message: "the cloud-config does not parse as a YAML mapping",
@@ -87,9 +95,43 @@ function yamlFlaw(data: Text): Omit<Flaw, "consequence"> | undefined {
       help: "Put it in quotes.",
       span: data.spanAt(aliases[0]),
     };
-  for (const name of ["runcmd", "bootcmd"]) {
-    const commands = document.get(name);
-    const mapping = isSeq(commands) ? commands.items.find(isMap) : undefined;
+  return isMap(document.contents) ? sectionFlaw(document.contents, data) : undefined;
+}
+
+const LISTS = ["runcmd", "bootcmd", "write_files"];
+const loosely = (name: string): string => name.toLowerCase().replace(/[-_]|s$/g, "");
+
+/** The sections that do the work must be lists, under their exact names, and stand once. */
+function sectionFlaw({ items }: YAMLMap, data: Text): Omit<Flaw, "consequence"> | undefined {
+  const { isMap, isScalar, isSeq } = library("yaml");
+  const seen = new Set<string>();
+  for (const { key, value } of items) {
+    if (!isScalar(key)) continue;
+    const name = LISTS.find((known) => loosely(known) === loosely(String(key.value)));
+    if (!name) continue;
+    const span = data.spanAt(key.range?.[0] ?? 0);
+    if (name !== key.value)
+      return {
+        message: `cloud-init ignores this key, which is not spelt ${name}`,
+        help: `Write ${name}.`,
+        span,
+        doubtful: true,
+      };
+    if (seen.has(name))
+      return {
+        message: `the YAML has a duplicate key ${name}, and only the last counts`,
+        help: "Join them into one list.",
+        span,
+      };
+    seen.add(name);
+    const [from, to] = isScalar(value) ? (value.range ?? []) : [];
+    if (isMap(value) || (isScalar(value) && value.value && isKnown(data.text.slice(from, to))))
+      return {
+        message: `${name} is not a YAML list, so cloud-init refuses it`,
+        help: 'Start each entry with "- ".',
+        span,
+      };
+    const mapping = isSeq(value) && name !== "write_files" ? value.items.find(isMap) : undefined;
     const message = `an entry of ${name} holds ": ", so YAML parses it as a mapping, and cloud-init runs none of them`;
     if (mapping) return { message, help: "Put the whole entry in quotes.", span: data.spanAt(mapping.range?.[0] ?? 0) };
   }
@@ -108,6 +150,10 @@ be base64. cloud-init accepts gzip, so base64gzip() helps on EC2.`,
 
   inspectStep(settings, { step: { kind, slot } }) {
     if (kind !== "first-boot") return [];
+    if (slot?.slipFor) {
+      const message = `the metadata key ${slot.path[1]} is ignored at boot, where only ${slot.slipFor} is read`;
+      return [{ message, help: `Name it "${slot.slipFor}".`, consequence: IGNORED, doubtful: true }];
+    }
     const data = textOf(settings.get("data") ?? NULL, true);
     const { text } = data;
     const flaws: Flaw[] = [];

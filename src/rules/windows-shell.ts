@@ -138,6 +138,9 @@ function inspectPowerShell(
   );
   if (unset)
     return misbehaves(`PowerShell does not expand ${unset[0]} from the environment`, `Write $env:${unset[1]}.`);
+  const cmdStyle = [...args.join(" ").matchAll(/%(\w+)%/g)].find(([, variable = ""]) => environment.has(variable));
+  if (cmdStyle && !/^cmd(\.exe)?$/i.test(name) && argv[0]?.text !== "cmd")
+    return misbehaves(`PowerShell does not expand ${cmdStyle[0]}`, `Write $env:${cmdStyle[1]}.`);
   if (host.os !== "windows") return undefined;
   if (redirects.some((redirect) => redirect.includes("/dev/")))
     return fails("Windows has no /dev/null", "Redirect to $null.");

@@ -61,8 +61,9 @@ const directoryStack = (state: State): string[] => [state.variables.get("DIRSTAC
 
 function pushDirectory(call: Call): State {
   assign(call.state, "DIRSTACK", [call.state.directory, ...directoryStack(call.state)]);
-  print(call.state, `${HOLE}\n`);
-  return changeDirectory(call);
+  const after = changeDirectory(call);
+  print(after, `${after.directory} ${HOLE}\n`);
+  return after;
 }
 
 function popDirectory({ state }: Call): State {

@@ -42,7 +42,7 @@ export function reportProgram(program: Program, { name, args, state, context }: 
     fromTerminal: input === TERMINAL && !background,
     hasInput: input !== TERMINAL && input.text !== "",
     piped: context.piped,
-    printsToEngine: !context.piped && !away.output,
+    printsToEngine: context.captured && !context.piped && !away.output,
     onServer: run.machine.unexplored === true,
     holdsOutput: !away.output || !away.errors,
     unheard: !tested && !final && !unheeded && !background && (exempt || !state.options.has("errexit")),

@@ -65,6 +65,23 @@ function mention({ args, state, context }: Call): void {
   }
 }
 
+/** For programs that add an ending to a name that they are given, or take one off. */
+function derive(call: Call, nameOf: (path: string) => string): void {
+  mention(call);
+  for (const path of pathsOf(call)) call.context.run.world.record(nameOf(path), { kind: "mention" });
+}
+
+const PACKED = { gzip: ".gz", xz: ".xz", bzip2: ".bz2", zstd: ".zst", zip: ".zip" };
+const unpacked = (path: string): string => path.replace(/\.(gz|xz|bz2|zst)$/, "");
+
+const fillTarget = (call: Call): void => fill(call, operandsOf(call.args).at(-1)?.text);
+
+/** For programs of which only some subcommands bring files that they are not given by name. */
+const when =
+  (verb: RegExp, effect: (call: Call) => void) =>
+  (call: Call): void =>
+    call.args.some(({ text }) => verb.test(text)) ? effect(call) : mention(call);
+
 const INSTALLERS =
   /^(apk|apt|apt-get|dnf|yum|microdnf|zypper|brew|snap|pip[\d.]*|pipx|uv|npm|yarn|gem|cargo|go|choco|winget|scoop|gcloud|asdf|mise|dpkg|rpm)$/;
 
@@ -91,7 +108,17 @@ const writers: ReadonlyMap<string, (call: Call) => void> = new Map<string, (call
   ["curl", (call) => download(call, /^(-[A-Za-z]*o|--output)$/, flagsOf(call.args).includes("O"))],
   ["wget", (call) => download(call, /^(-[A-Za-z]*O|--output-document)$/, !flagsOf(call.args).includes("O"))],
   ["unzip", (call) => fill(call, optionValue(call, /^-d$/))],
-  ["rsync", (call) => fill(call, operandsOf(call.args).at(-1)?.text)],
+  ["rsync", fillTarget],
+  ["scp", fillTarget],
+  ["aws", when(/^(cp|sync)$/, (call) => pathsOf(call).forEach((path) => void fill(call, path)))],
+  ["gsutil", when(/^(cp|rsync)$/, fillTarget)],
+  ["helm", when(/^(package|pull|fetch)$/, fill)],
+  ["ssh-keygen", (call) => derive(call, (path) => `${path}.pub`)],
+  ["gunzip", (call) => derive(call, unpacked)],
+  ...Object.entries(PACKED).map(([name, ending]): [string, (call: Call) => void] => [
+    name,
+    (call) => derive(call, (path) => (path.endsWith(ending) ? unpacked(path) : path + ending)),
+  ]),
   ["dos2unix", rewrite],
   ["sed", (call) => call.args.some(({ text }) => /^-[A-Za-z]*i|^--in-place/.test(text)) && rewrite(call)],
   ["perl", (call) => (flagsOf(call.args).includes("i") ? rewrite(call) : fill(call))],
@@ -114,9 +141,10 @@ const writers: ReadonlyMap<string, (call: Call) => void> = new Map<string, (call
         ({ text }, index) => (index === 0 ? /^-?[A-Za-z]*x/ : /^-[A-Za-z]*x/).test(text) || text === "--extract",
       );
       if (extracts) fill(call, optionValue(call, /^(-[A-Za-z]*C|--directory)$/));
+      else mention(call);
     },
   ],
-  ["git", (call) => call.args.some(({ text }) => /^(clone|checkout|pull|submodule|switch)$/.test(text)) && fill(call)],
+  ["git", when(/^(clone|checkout|pull|submodule|switch)$/, fill)],
 ]);
 
 /** Records what a program may do to the files, so that a later command that relies on it raises no alarm. */

@@ -85,8 +85,12 @@ export function runWhile(node: While, state: State, context: Context): State | u
   const first = node.clause.commands[0]?.command;
   const reader = first?.type === "AndOr" ? first.commands[0] : first;
   const readsLines = reader?.type === "Command" && reader.name?.value === "read" && context.input.text !== "";
+  // A variable in the condition may be a flag that the body sets from its count.
+  let conditionCounts = context.script.text.slice(node.clause.pos, node.clause.end).includes("$");
   const next = (current: State, turn: number | undefined): Turn => {
+    const { comparisons } = context.run.tally;
     const { yes, no } = decide(node.clause, current, context);
+    conditionCounts ||= context.run.tally.comparisons > comparisons;
     if (readsLines && turn === 0 && yes) return { enter: yes };
     return node.kind === "while" ? { enter: yes, leave: no } : { enter: no, leave: yes };
   };
@@ -97,12 +101,14 @@ export function runWhile(node: While, state: State, context: Context): State | u
 
   const did = (what: keyof Run["tally"]): boolean => run.tally[what] > before[what];
   const waits = did("sleeps") || (node.kind === "until" && after?.positional === positional && !did("countings"));
-  const bounded = readsLines || (did("countings") && did("comparisons"));
+  const escapes = run.escapes > before.escapes;
+  const actsOnCount = conditionCounts || escapes || state.options.has("errexit");
+  const bounded = readsLines || (did("countings") && did("comparisons") && actsOnCount);
   // A loop that a fault keeps turning is that fault's doing.
   if (waits && !bounded && faultsIn(run) === before.faults) {
     const event = {
       kind: "unbounded-loop",
-      canEnd: after !== undefined || run.escapes > before.escapes,
+      canEnd: after !== undefined || escapes,
       under,
       background,
       holdsOutput: !away.output || !away.errors,

@@ -1,4 +1,5 @@
 import type { Call } from "./call.ts";
+import type { Event } from "./events.ts";
 import { runShell } from "./scripts.ts";
 import { BASH, unexploredServer } from "./server.ts";
 import { INHERITED_PATH, initialState, presumeWorks, type State } from "./state.ts";
@@ -9,7 +10,7 @@ import { skipOptions } from "./wrappers.ts";
 
 const WITH_VALUE = /^-[^BbcDEeFIiJLlmOoPpQRSWw]*[BbcDEeFIiJLlmOoPpQRSWw]$/;
 
-/** Follows the command that ssh runs on a server, for its hazards alone: nothing is known of what the server lacks. */
+/** Follows the command that ssh runs on a server, for its hazards and line ends alone: nothing is known of what the server lacks. */
 export function runOverSsh({ name, args, state, context }: Call): State {
   const [destination, ...rest] = skipOptions(args, WITH_VALUE);
   const words = skipOptions(rest, WITH_VALUE);
@@ -20,7 +21,7 @@ export function runOverSsh({ name, args, state, context }: Call): State {
     ...context.run,
     machine,
     world: new World(files, () => []),
-    judge: () => undefined,
+    judge: (event: Event) => (event.kind === "carriage-return" ? context.run.judge(event) : undefined),
     programs: new Set<string>(),
     unchecked: [],
   };

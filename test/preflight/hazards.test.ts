@@ -19,6 +19,11 @@ test.each([
   ["curl -fsSm 5 x", ""],
   ["timeout 9 curl x", ""],
   ["kubectl rollout status deploy/a", "warning endless-wait"],
+  ["kubectl rollout status deploy/a --timeout=0", "warning endless-wait"],
+  ["kubectl rollout status deploy/a --timeout 90s", ""],
+  ["kubectl wait node --all --timeout=-1s", "warning endless-wait"],
+  ["n=0; until ls x; do n=$((n+1)); if [ $n -gt 5 ]; then echo slow; fi; sleep 1; done", "warning endless-wait"],
+  ["set -e; n=0; until ls x; do n=$((n+1)); [ $n -lt 5 ]; sleep 1; done", ""],
 
   ["while true; do sleep 1; done", "error never-returns"],
   ["kubectl port-forward svc/a 80", "error never-returns"],
@@ -30,6 +35,8 @@ test.each([
   ["sleep 1 &", ""],
   ["tail -F log | tee copy", "error never-returns"],
   ["tail -f log | grep -m1 ready", ""],
+  ["tail -f log | grep --max-count=1 ready", ""],
+  ["kubectl get pods --watch=false", ""],
   ["timeout 5 tail -f log", ""],
   ["kubectl get pods -w", "error never-returns"],
   ["docker compose up", "warning never-returns"],
@@ -45,6 +52,8 @@ test.each([
   ["ssh host true", "warning prompt"],
   ["ssh -o 'BatchMode yes' host true", ""],
   ["ssh -F config host true", ""],
+  ["scp -B a host:b", ""],
+  ["TF_CLI_ARGS_apply=-auto-approve terraform apply", ""],
   ["sshpass -e ssh -o StrictHostKeyChecking=no host true", ""],
   ["rsync -a -e 'ssh -p 2' a host:b", "warning prompt"],
   ["ssh-keygen -t ed25519 -f key", "warning prompt"],
@@ -56,6 +65,12 @@ test.each([
 
   [`${SSH} host 'sudo reboot'`, "warning remote-reboot"],
   [`${SSH} host reboot || true`, ""],
+  [`${SSH} host 'bash -s' < a.sh`, "error crlf", { "a.sh": "set -e\r\nls\r\n" }],
+  [`${SSH} host 'bash -s' < a.sh`, "", { "a.sh": "set -e\nls\n" }],
+  ["./a.sh", "error shebang", { "a.sh*": "#!bash\n" }],
+  ["./a.sh", "error shebang", { "a.sh*": "#!/usr/bin/env/bash\n" }],
+  ["scp -B host:a.sh . && sh a.sh", ""],
+  ["gunzip a.sh.gz && sh a.sh", "", { "a.sh.gz": "" }],
   [`${SSH} host '(sleep 2; reboot)&'`, ""],
 
   [
@@ -88,6 +103,17 @@ test.each([
   ['"echo \\"${var.v}\\" > x"', "$6$salt$hash", true],
   ["\"echo '${var.v}' > x\"", '{"a":"b c"}', false],
   ['"echo \\"${var.v}\\" > x"', "it's a b", false],
+  ['"echo ${var.v} > x"', "pa$word", true],
+  ['"echo ${var.v} > x"', "#ops", true],
+  ["\"touch '${var.v}'\"", "it's Bob's", true],
+  ['"touch \\"${var.v}\\""', 'say "hi there"', true],
+  ["\"sed 's/URL/${var.v}/' x\"", "https://a/b", true],
+  ['"git commit -m ${var.v}"', "nightly build", true],
+  ['"id ${var.v}"', "Ann Lee", true],
+  ["\"sed 's|URL|${var.v}|' x\"", "https://a/b", false],
+  ['"touch \\"${var.v}\\""', 'a" "b', false],
+  ['"ls ${var.v}"', "$HOME/x", false],
+  ['"for a in ${var.v}; do true; done"', "Ann Lee", false],
   ['"echo ${var.v}"', "Hello World", false],
   ['"ls ${var.v}"', "-l -a", false],
   ['"rm -f ${var.v}"', "a.txt b.txt", false],
@@ -102,6 +128,16 @@ test.each([
   expect(report.findings.filter(({ rule }) => rule !== "missing-script").map(({ rule }) => rule)).toEqual(
     broken ? ["unquoted-value"] : [],
   );
+});
+
+test.each([
+  ["hunter'2", true],
+  ["hunter2", false],
+])("the secret %j breaks single quotes: %j", async (value, broken) => {
+  const secret = `variable "s" {\nsensitive = true\ndefault = ${quoted(value)}\n}\n`;
+  const report = await check({ "main.tf": secret + step("\"echo '${var.s}' > x\"") });
+  expect(report.findings.some(({ rule }) => rule === "unquoted-value")).toBe(broken);
+  expect(JSON.stringify(report)).not.toContain("hunter");
 });
 
 test("a secret in a command is a warning, and one in the environment is none", async () => {

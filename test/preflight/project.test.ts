@@ -158,6 +158,10 @@ test.each([
   ['echo \'{"a":"b"}\'', ""],
   ['echo working >&2; printf \'{"a":"%s"}\' "$(date)"', ""],
   ["cat", ""],
+  ["{ date; ls; } >&2; echo {}", ""],
+  ["exec 3>&1 1>&2; date; echo {} >&3", ""],
+  ["echo \"{'a':'$(date)'}\"", "error external-data"],
+  ["bash -c 'pushd /tmp; echo {}'", "error external-data"],
   ['echo working; echo \'{"a":"b"}\'', "error external-data"],
   ["echo '{\"count\": 3}'", "error external-data"],
   ["echo '[]'", "error external-data"],
@@ -169,6 +173,14 @@ test.each([
   expect(
     verdicts(await check({ "main.tf": `data "external" "e" { program = ["sh", "-c", ${quoted(script)}] }` })),
   ).toBe(expected);
+});
+
+test.each([
+  ['["b"]', "error external-data"],
+  ['jsonencode(["b"])', ""],
+])("the query value %s gives %j", async (value, expected) => {
+  const main = `data "external" "e" {\nprogram = ["cat"]\nquery = { a = ${value} }\n}`;
+  expect(verdicts(await check({ "main.tf": main }))).toBe(expected);
 });
 
 test("an external script needs a shebang", async () => {

@@ -29,6 +29,21 @@ test.each([
   [["sudo ufw enable"], "error prompt"],
   [["read -r name"], "error prompt"],
   [["sudo -u postgres psql"], "error prompt"],
+  [['mysql -e"select 1"'], ""],
+  [["mysql -p -e 'select 1'"], "error prompt"],
+  [["sudo fdisk /dev/sdb"], "error prompt"],
+  [["sudo fdisk -l"], ""],
+  [["openssl req -x509 -nodes -newkey rsa:2048"], "warning prompt"],
+  [["openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=a"], ""],
+  [["sudo pacman -Sy"], ""],
+  [["echo 'APT::Get::Assume-Yes 1;' > /etc/apt/apt.conf", "apt-get install a"], ""],
+  [["exec </dev/null", "cat > x"], ""],
+  [["nginx -g 'daemon off;'"], "error never-returns"],
+  [["vault server -dev"], "error never-returns"],
+  [["k3s server --help"], ""],
+  [["npm start"], "warning never-returns"],
+  [["npm install serve"], ""],
+  [["systemctl isolate reboot.target"], "warning remote-reboot"],
   [["cat > x"], "error prompt"],
   [["echo a | sudo tee x"], ""],
   [["until [ -f /x ]; do :; done"], "warning endless-wait"],
@@ -71,6 +86,24 @@ test.each([
   ],
   ["each of scripts is followed", 'provisioner "remote-exec" {\nscripts = ["s/a.sh", "s/crlf.sh"]\n}', "error crlf"],
   ["a script must exist", 'provisioner "remote-exec" {\nscript = "s/b.sh"\n}', "error file-provisioner"],
+  ["a script is no folder", 'provisioner "remote-exec" {\nscript = "s"\n}', "error file-provisioner"],
+  [
+    "inline excludes script",
+    'provisioner "remote-exec" {\ninline = ["ls"]\nscript = "s/a.sh"\n}',
+    "error file-provisioner",
+  ],
+  ["a dot is a folder", upload('content = "x"', "."), "error file-provisioner"],
+  ["content is no path", upload('content = "./s/a.sh"', "/tmp/x"), "warning file-provisioner"],
+  [
+    "a source may be packed first",
+    `provisioner "local-exec" {\ncommand = "tar czf a.tgz s"\n}\n${upload('source = "a.tgz"', "/tmp/x")}`,
+    "",
+  ],
+  [
+    "a source may be a new key",
+    `provisioner "local-exec" {\ncommand = "ssh-keygen -N '' -f k"\n}\n${upload('source = "k.pub"', "/tmp/x")}`,
+    "",
+  ],
   ["a source takes no wildcard", upload('source = "s/*.sh"', "/tmp/x"), "error file-provisioner"],
   ["a file needs its name", upload('source = "s/a.sh"', "/tmp"), "error file-provisioner"],
   ["$HOME is not expanded", upload('content = "x"', "$HOME/x"), "error file-provisioner"],
@@ -78,6 +111,17 @@ test.each([
 ])("%s", async (_, provisioners, expected) => {
   const files = { "s/a.sh*": "#!/bin/sh\n", "s/reboot.sh": "reboot\n", "s/crlf.sh": "set -e\r\n" };
   expect(verdicts(await check({ ...files, "main.tf": server() + remote(provisioners) }))).toBe(expected);
+});
+
+test("a source may be an archive_file's", async () => {
+  const archive = 'data "archive_file" "z" { output_path = "a.zip" }\n';
+  const main = archive + server() + remote(upload("source = data.archive_file.z.output_path", "/tmp/a.zip"));
+  expect(verdicts(await check({ "main.tf": main }))).toBe("");
+});
+
+test("a user can upload to a folder that it was given", async () => {
+  const steps = inline("sudo chown app /opt/a") + upload('content = "x"', "/opt/a/x");
+  expect(verdicts(await check({ "main.tf": server() + remote(steps, 'user = "app"') }))).toBe("");
 });
 
 test("only root can upload to /etc", async () => {
@@ -132,6 +176,7 @@ describe("a connection's key", () => {
     ['"~/.ssh/id_rsa"', "var.any", "is a path"],
     ['sensitive(file("locked"))', "var.any", "passphrase"],
     ['replace(file("ours"), "\\n", " ")', "var.any", "lost its line breaks"],
+    ["var.any", "tls_private_key.a.public_key_pem", "PEM format"],
     ["var.any", 'file("ours")', "is given a private key"],
     ["var.any", '"~/.ssh/id_rsa.pub"', "is a path"],
   ])("%s against %s gives %j", async (privateKey, publicKey, message) => {
@@ -149,8 +194,37 @@ describe("a connection's key", () => {
 
 const boots = (type: string, argument: string) => `variable "any" {}\nresource "${type}" "s" {\n${argument}\n}\n`;
 const hetzner = (text: string) => boots("hcloud_server", `user_data = ${quoted(text).replaceAll("ANY", "${var.any}")}`);
+const archive = (content: string, flags = "") =>
+  `data "cloudinit_config" "c" {\n${flags}\npart {\ncontent_type = "text/x-shellscript"\ncontent = ${content}\n}\n}\n${boots("aws_instance", "user_data = data.cloudinit_config.c.rendered")}`;
+const LARGE = '"#!/bin/sh\\n#${format("%17000s", "")}"';
+const KEY = "tls_private_key.k.public_key_openssh";
+const ignitionWith = (key: string) =>
+  `resource "tls_private_key" "k" {}\n${hetzner('{"ignition":{"version":"3.3.0"},"passwd":{"users":[{"name":"core","sshAuthorizedKeys":["ANY"]}]}}').replace("var.any", key)}`;
 
 test.each([
+  [archive('"apt-get update\\n"'), "error user-data"],
+  [archive('"#!/bin/bash\\r\\nx=(a)\\r\\n"'), ""],
+  [archive(LARGE), ""],
+  [archive(LARGE, "gzip = false"), "error user-data"],
+  [boots("aws_launch_template", `user_data = base64gzip(${LARGE})`), ""],
+  [boots("aws_launch_template", 'user_data = base64gzip("---\\n#cloud-config\\n")'), "error user-data"],
+  [boots("hcloud_server", 'user_data = jsonencode({ runcmd = ["ls"] })'), "error user-data"],
+  [boots("google_compute_instance", 'metadata = { startup_script = "ls" }'), "warning user-data"],
+  [hetzner("#/bin/bash\nls\n"), "error user-data"],
+  [hetzner("#cloud-config\nruncmd: ls\n"), "error user-data"],
+  [hetzner("#cloud-config\nruncmd: ANY\nbootcmd:\n"), ""],
+  [hetzner("#cloud-config\nruncmd: [a]\nruncmd: [b]\n"), "error user-data"],
+  [hetzner("#cloud-config\nrun_cmd: [a]\n"), "warning user-data"],
+  [hetzner("#cloud-config\nwrite_files:\n  path: /a\n"), "error user-data"],
+  [
+    boots("hcloud_server", 'user_data = jsonencode(jsonencode({ ignition = { version = "3.3.0" } }))'),
+    "error ignition",
+  ],
+  [boots("hcloud_server", 'user_data = yamlencode({ ignition = { version = "3.3.0" } })'), "error ignition"],
+  [ignitionWith(KEY), "error ignition"],
+  [ignitionWith(`trimspace(${KEY})`), ""],
+  [ignitionWith(`chomp("no-pty \${${KEY}}")`), ""],
+  [ignitionWith(`replace("\${${KEY}} me", "\\n", "")`), ""],
   [hetzner("#cloud-config\r\nusers: []\r\nusers: []\r\n"), ""],
   [hetzner("  #cloud-config\n  users:\n  - name: ANY\n"), ""],
   [hetzner("#cloud-config\nANY\n  a: b\n"), ""],

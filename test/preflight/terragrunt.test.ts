@@ -58,6 +58,15 @@ test.each(['["echo hello"]', '["export", "A=1"]', '["cat", "a", "|", "wc"]', '["
   },
 );
 
+test.each([
+  [hook('["rm", "*.tmp"]'), "warning terragrunt-hook"],
+  [hook('["find", ".", "-name", "*.tmp"]'), ""],
+  [hook('["tflint"]'), "warning terragrunt-hook"],
+  [`generate "s" {\npath = "a.sh"\n}\n${hook('["sh", "a.sh"]')}`, ""],
+])("%j gives %j", async (unit, expected) => {
+  expect(verdicts(await check({ "terragrunt.hcl": unit }))).toBe(expected);
+});
+
 test("files that read each other end with a message", async () => {
   const report = await check({ "terragrunt.hcl": 'locals {\n  x = read_terragrunt_config("terragrunt.hcl")\n}\n' });
   expect(report).toMatchObject({ status: 2, stderr: expect.stringContaining("past the limit") });

@@ -1,5 +1,6 @@
 import type { ResourceInstance } from "../resource-instance.ts";
-import { optionalText, outcomesOf, type Step, stepOf, wordsOf } from "./step.ts";
+import { cellIn } from "./provisioners.ts";
+import { optionalText, outcomesOf, type Step, settingsOf, stepOf, wordsOf } from "./step.ts";
 
 export function externalSteps(resource: ResourceInstance): Step[] {
   const program = resource.argument("program");
@@ -12,6 +13,8 @@ export function externalSteps(resource: ResourceInstance): Step[] {
     environment: new Map(),
     exchangesJson: true,
   }));
-  const cells: Step["cells"] = directory ? [program, directory] : [program];
-  return [{ ...stepOf(resource), kind: "external", phase: "plan", cells, invocations }];
+  const query = cellIn(resource.block.body, "query", resource);
+  const cells: Step["cells"] = [program, ...[directory ?? [], query ?? []].flat()];
+  const settings = query ? settingsOf([query], resource) : [];
+  return [{ ...stepOf(resource), kind: "external", phase: "plan", cells, invocations, settings }];
 }

@@ -64,6 +64,16 @@ export class Unit {
     return this.#files.flatMap((file) => file.body.blocks("terraform", 0).map((block) => [file, block] as const));
   }
 
+  /** The files that its `generate` blocks put into the module. */
+  generated(): string[] {
+    return this.#files.flatMap((file) =>
+      file.body.blocks("generate", 1).flatMap(({ body }) => {
+        const written = body.attribute("path");
+        return (written && knownText(file.cell("path", written).value)) ?? [];
+      }),
+    );
+  }
+
   /** Its hooks and its calls of `run_cmd`, which Terragrunt starts with no shell. */
   steps(module: ModuleInstance): Step[] {
     const { unit, evaluation, commands } = this.#context;

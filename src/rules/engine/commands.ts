@@ -19,8 +19,8 @@ export class CommandLine {
       this.words.some(
         (word) =>
           word === option ||
-          word.startsWith(`${option}=`) ||
-          (/^-.$/.test(option) && /^-[A-Za-z]+\d*$/.test(word) && word.includes(option.charAt(1))),
+          (word.startsWith(`${option}=`) && word !== `${option}=false`) ||
+          (/^-.$/.test(option) && /^-[A-Za-z]+[\d.+]*$/.test(word) && word.includes(option.charAt(1))),
       ),
     );
   }
@@ -29,10 +29,12 @@ export class CommandLine {
     return this.words.filter((word) => !word.startsWith("-"));
   }
 
-  /** Whether it is this program, with these words among its operands. */
+  /** Whether it is this program, with these words among its operands, and is not just asked for its usage. */
   is(name: RegExp | string, ...verbs: RegExp[]): boolean {
     const named = typeof name === "string" ? name === this.name : name.test(this.name);
-    return named && verbs.every((verb) => this.operands.some((word) => verb.test(word)));
+    return (
+      named && !this.words.includes("--help") && verbs.every((verb) => this.operands.some((word) => verb.test(word)))
+    );
   }
 }
 
