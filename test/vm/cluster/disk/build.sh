@@ -27,7 +27,9 @@ add_programs() {
 configure_system() {
   cp -R --remove-destination "$source/root/." root/
   rm -f root/etc/{hostname,resolv.conf,machine-id} root/etc/ssh/ssh_host_*
-  touch root/etc/{machine-id,resolv.conf}
+  touch root/etc/machine-id
+  # CoreDNS does not start without an upstream. This is QEMU's, which answers nothing to a restricted guest.
+  echo "nameserver 10.0.2.3" >root/etc/resolv.conf
   local units=root/etc/systemd/system
   rm -rf "$units"/{timers,getty}.target.wants "$units"/{multi-user.target.wants/,}etcd*.service
   ln -s ../import-images.service /usr/lib/systemd/system/systemd-networkd.service "$units/multi-user.target.wants/"
