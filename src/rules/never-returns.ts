@@ -54,7 +54,7 @@ function mayKeepDoing(line: CommandLine): boolean {
   return (
     attached ||
     (line.is(/^(npm|yarn|pnpm)$/) && /^(run )?(start|serve|dev)$/.test(line.operands.join(" "))) ||
-    line.is("node", /(^|\/)server\.[cm]?js$/) ||
+    (line.is("node", /(^|\/)server\.[cm]?js$/) && !line.has("-c", "--check")) ||
     (line.is(/^(nc|ncat)$/) && line.has("-l") && !line.has("-w")) ||
     (line.is(/^(docker|podman)$/, /^run$/) && line.has("-p", "--publish") && !line.has("-d", "--detach")) ||
     (line.is(/^(kubectl|docker|podman)$/, /^logs$/) && line.has("-f", "--follow"))

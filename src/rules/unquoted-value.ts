@@ -19,6 +19,13 @@ const EXPANDED = "holds a dollar sign, a special character that the shell expand
 const unquotesPhrase = (value: string, quote: string): boolean =>
   !value.includes("$(") && new RegExp(`(^|[ =])${quote}\\w[^${quote}]* [^${quote}]*${quote}`).test(value);
 
+function expandsByAccident(value: string, script: Text): boolean {
+  const name = /\$([a-z]\w*)/.exec(value)?.[1];
+  return (
+    STRAY_DOLLAR.test(value) && !(name && new RegExp(`\\b${name}=|\\b(for|read) .*\\b${name}\\b`).test(script.text))
+  );
+}
+
 function splitsAtSpace(value: string, { range, before }: Landing, script: Text): boolean {
   const [, ...laterWords] = value.trim().split(/ +/);
   // A list of options or of paths is meant to become several words, and so is one that join() made.
@@ -32,7 +39,7 @@ function splitsAtSpace(value: string, { range, before }: Landing, script: Text):
   return (
     glued ||
     TAKES_ONE.test(before) ||
-    (PROPER_NAME.test(value) && !/\bin\s+$|^\s*$/.test(before)) ||
+    (PROPER_NAME.test(value) && !/\bin\s+$|^\s*$|\b(logger|wall)\s/.test(before)) ||
     (TAKES_PATHS.test(before) &&
       (/^[A-Z]/.test(laterWords[0] ?? "") ||
         (firstWord.includes("/") && laterWords.length === 1 && !/\.\w+$/.test(firstWord))))
@@ -60,14 +67,14 @@ function harmOf(landing: Landing, script: Text): string | undefined {
     if (JSON_TEXT.test(bare)) return "is JSON, whose double quotes cancel those around it";
     if (bare.split('"').length % 2 === 0 || unquotesPhrase(bare, quote))
       return "holds a double quote, which ends those around it";
-    return STRAY_DOLLAR.test(bare) ? EXPANDED : undefined;
+    return expandsByAccident(bare, script) ? EXPANDED : undefined;
   }
   // In place of a command, a value is code.
   if (/^\s*((if|then|else|do|until|while|!|\{|sudo|exec|nohup|eval)\s+)*$/.test(before)) return undefined;
   if (/^[{[]+"/.test(value)) return "is JSON and is not quoted, so the shell strips its quotes";
   if (/^[^\s"'\\$`]+[&;()][^\s"']*$/.test(value) && !/[&;]$/.test(value))
     return "is not quoted and holds a special character, such as & or ;, that ends the command";
-  if (/^[^\s"'\\]+$/.test(value) && STRAY_DOLLAR.test(value)) return EXPANDED;
+  if (/^[^\s"'\\]+$/.test(value) && expandsByAccident(value, script)) return EXPANDED;
   if (/^#\w\S*$/.test(value) && /\s$/.test(before))
     return "is not quoted and starts with #, a special character that opens a comment";
   if (/^[^'"]*\w'\w[^'"]*$/.test(value)) return "is not quoted and holds an apostrophe, which opens a quote";

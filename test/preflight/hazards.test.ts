@@ -113,6 +113,8 @@ test.each([
   ["\"sed 's|URL|${var.v}|' x\"", "https://a/b", false],
   ['"touch \\"${var.v}\\""', 'a" "b', false],
   ['"ls ${var.v}"', "$HOME/x", false],
+  ['"n=1; touch ${var.v}"', "out$n", false],
+  ['"command -v logger && logger ${var.v}"', "Hello World", false],
   ['"for a in ${var.v}; do true; done"', "Ann Lee", false],
   ['"echo ${var.v}"', "Hello World", false],
   ['"ls ${var.v}"', "-l -a", false],
@@ -138,6 +140,15 @@ test.each([
   const report = await check({ "main.tf": secret + step("\"echo '${var.s}' > x\"") });
   expect(report.findings.some(({ rule }) => rule === "unquoted-value")).toBe(broken);
   expect(JSON.stringify(report)).not.toContain("hunter");
+});
+
+test.each([
+  ["echo %A%", "error windows-shell"],
+  ["echo $env:A", ""],
+  ["cmd /c echo %A%", ""],
+])("PowerShell's %j gives %j", async (command, expected) => {
+  const main = step(quoted(command), 'interpreter = ["PowerShell", "-Command"]\nenvironment = { A = "b" }');
+  expect(verdicts(await check({ "main.tf": main }, "windows"))).toBe(expected);
 });
 
 test("a secret in a command is a warning, and one in the environment is none", async () => {

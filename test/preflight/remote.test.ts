@@ -43,6 +43,7 @@ test.each([
   [["k3s server --help"], ""],
   [["npm start"], "warning never-returns"],
   [["npm install serve"], ""],
+  [["node --check server.js"], ""],
   [["systemctl isolate reboot.target"], "warning remote-reboot"],
   [["cat > x"], "error prompt"],
   [["echo a | sudo tee x"], ""],
