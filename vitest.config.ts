@@ -17,6 +17,7 @@ export default defineConfig({
         test: {
           name: "system",
           include: ["test/system/**/*.test.ts"],
+          env: { npm_config_offline: "true" },
           testTimeout: 180_000,
           hookTimeout: 300_000,
         },
