@@ -31,8 +31,8 @@ export interface Run {
   /** Counts paths that left by `exit`, `return` or `break`. */
   escapes: number;
   commandsLeft: number;
-  /** Counts what a loop does that shows it to be a wait, or to have a bound. */
-  readonly tally: { sleeps: number; countings: number; comparisons: number };
+  /** Counts what a loop does that shows it to be a wait, to have a bound, or to be spoilt by a fault. */
+  readonly tally: { sleeps: number; countings: number; comparisons: number; faults: number };
 }
 
 /** What the enclosing constructs mean for a command. */
@@ -114,6 +114,7 @@ export function report(event: Event, where: Where, state: State, context: Contex
     if (state.met.size > MAX_FAULTS)
       throw Object.assign(new TooLong(`it has more than ${MAX_FAULTS} faults`), { met: state.met });
     if (!context.spare) context.run.occurrences.push(occurrence);
+    if (fault.effect === "fails" && !occurrence.probe) context.run.tally.faults++;
     if (!occurrence.probe && !state.met.has(fault.key)) state.met = new Set([...state.met, fault.key]);
     return occurrence;
   };

@@ -8,6 +8,7 @@ import { HOLE, isKnown } from "./text.ts";
 
 /** Turns that are followed one by one. The rest are followed at once, with what changes as holes. */
 const MAX_TURNS = 720;
+const SOUND_TURNS = 12;
 
 interface Turn {
   readonly enter?: State;
@@ -26,6 +27,7 @@ interface Loop {
 
 function runLoop(loop: Loop, start: State, context: Context): State | undefined {
   const { run } = context;
+  const { faults } = run.tally;
   const left: (State | undefined)[] = [];
   const takeTurn = (state: State, turn: number | undefined): State | undefined => {
     const { status } = state;
@@ -45,7 +47,9 @@ function runLoop(loop: Loop, start: State, context: Context): State | undefined 
     if (!state) break;
     const mayHaveLeft = run.escapes > escapes || left.length > ways;
     const repeats = !loop.finite && unchanged(before, state);
-    if (turn >= MAX_TURNS || repeats || (mayHaveLeft && !loop.distinct)) {
+    // Only a loop with a fault in it needs its tries counted, to say how long it goes on and how it ends.
+    const enough = turn >= (loop.distinct || run.tally.faults > faults ? MAX_TURNS : SOUND_TURNS);
+    if (enough || repeats || (mayHaveLeft && !loop.distinct)) {
       const { met, status } = state;
       const widened = Object.assign(merge([before, state]) ?? state, { met, status });
       const again = takeTurn(fork(widened), undefined);
@@ -78,9 +82,6 @@ export function runFor(node: For, state: State, context: Context): State | undef
   return runLoop({ body: node.body, next, distinct, finite: true }, state, context);
 }
 
-const faultsIn = ({ occurrences }: Run): number =>
-  occurrences.filter(({ fault, probe }) => fault.effect === "fails" && !probe).length;
-
 export function runWhile(node: While, state: State, context: Context): State | undefined {
   const first = node.clause.commands[0]?.command;
   const reader = first?.type === "AndOr" ? first.commands[0] : first;
@@ -96,7 +97,7 @@ export function runWhile(node: While, state: State, context: Context): State | u
   };
   const { run, under, background, away } = context;
   const { positional } = state;
-  const before = { ...run.tally, escapes: run.escapes, faults: faultsIn(run) };
+  const before = { ...run.tally, escapes: run.escapes };
   const after = runLoop({ body: node.body, next, finite: readsLines }, state, context);
 
   const did = (what: keyof Run["tally"]): boolean => run.tally[what] > before[what];
@@ -105,7 +106,7 @@ export function runWhile(node: While, state: State, context: Context): State | u
   const actsOnCount = conditionCounts || escapes || state.options.has("errexit");
   const bounded = readsLines || (did("countings") && did("comparisons") && actsOnCount);
   // A loop that a fault keeps turning is that fault's doing.
-  if (waits && !bounded && faultsIn(run) === before.faults) {
+  if (waits && !bounded && !did("faults")) {
     const event = {
       kind: "unbounded-loop",
       canEnd: after !== undefined || escapes,

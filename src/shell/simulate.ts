@@ -71,7 +71,7 @@ export function simulate(invocation: Invocation, setting: Setting): Outcome {
     work: 0,
     escapes: 0,
     commandsLeft: MAX_COMMANDS,
-    tally: { sleeps: 0, countings: 0, comparisons: 0 },
+    tally: { sleeps: 0, countings: 0, comparisons: 0, faults: 0 },
   };
   const variables = new Map<string, Variable>([["PATH", { value: INHERITED_PATH, exported: true }]]);
   for (const [name, value] of invocation.environment)

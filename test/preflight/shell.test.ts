@@ -94,7 +94,7 @@ describe("says what the apply will do", () => {
 test.each([
   ["f() { f; }; f", "nest more than"],
   [
-    "for a in $(seq 99); do for b in $(seq 99); do for c in $(seq 99); do x=$a$b$c; done; done; done",
+    `l="${"a ".repeat(99)}"; for a in $l; do for b in $l; do for c in $l; do x=1; done; done; done`,
     "more than 50000 commands",
   ],
   ['set -- "$@" "$@" a\n'.repeat(99), "more than 50000 commands"],

@@ -50,16 +50,21 @@ function mayPrecede(other: Step, step: Step): boolean {
 
 const ENGINE = "the engine's machine";
 
+/** It takes only one that comes first, so when many steps do the same, a few stand for all. */
+const MAX_DOERS = 8;
+
 /** What steps do to each machine. Instances of one step that do the same are kept once. */
 class EffectIndex {
   readonly #byKey = new Map<string, { step: Step; filed: FiledEffect }[]>();
-  readonly #seen = new Set<string>();
+  readonly #doers = new Map<string, Set<string>>();
 
   add(step: Step, key: string, filed: FiledEffect): void {
     const where = `${step.server?.identity ?? ENGINE} ${key}`;
-    const identity = `${where} ${step.address.replace(/\[.*?\]/g, "")} ${step.order} ${filed.effect.kind} ${filed.subject}`;
-    if (this.#seen.has(identity)) return;
-    this.#seen.add(identity);
+    const effect = `${where} ${filed.effect.kind} ${filed.subject}`;
+    const doers = this.#doers.get(effect) ?? new Set();
+    const doer = `${step.address.replace(/\[.*?\]/g, "")} ${step.order}`;
+    if (doers.has(doer) || doers.size >= MAX_DOERS) return;
+    this.#doers.set(effect, doers.add(doer));
     const known = this.#byKey.get(where);
     if (known) known.push({ step, filed });
     else this.#byKey.set(where, [{ step, filed }]);
