@@ -8,11 +8,12 @@ export interface Cost {
 
 export const slipway = (...args: string[]): string[] => [process.execPath, resolve("dist/slipway.js"), ...args];
 
-/** GNU time reports the peak memory. */
+/** GNU time reports the peak memory. The environment is bare, since some of Node's variables slow its start. */
 function once(argv: readonly string[], cwd: string): Cost {
   const start = performance.now();
   const { stderr, error } = spawnSync("/usr/bin/time", ["-f", "%M", ...argv], {
     cwd,
+    env: { PATH: process.env.PATH, HOME: process.env.HOME },
     encoding: "utf8",
     stdio: ["ignore", "ignore", "pipe"],
   });

@@ -54,7 +54,8 @@ function runLoop(loop: Loop, start: State, context: Context): State | undefined 
       const widened = Object.assign(merge([before, state]) ?? state, { met, status });
       const again = takeTurn(fork(widened), undefined);
       // The second turn starts from what the first may have changed, so that every way out is seen.
-      if (again) takeTurn(merge([widened, again]) ?? again, undefined);
+      const wider = again && merge([fork(widened), again]);
+      if (wider && !unchanged(widened, wider)) takeTurn(wider, undefined);
       break;
     }
   }
