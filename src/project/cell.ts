@@ -34,6 +34,8 @@ export class Cell {
   readonly input: Input | undefined;
   readonly reads = new Set<Cell>();
   readonly files = new Set<Source>();
+  /** The engines would refuse its expression too. */
+  refused = false;
   readonly #ledger: Ledger;
   readonly #compute: () => Value;
   #value: Value | undefined;
@@ -64,6 +66,7 @@ export class Cell {
       if (error instanceof LimitError || error instanceof ProjectError) error.span ??= this.span;
       if (!(error instanceof EvaluationError)) throw error;
       unchecked.push({ span: error.span ?? this.span, reason: `${this.label} cannot be evaluated: ${error.message}` });
+      this.refused = true;
       this.#value = unknown(`${this.label} cannot be evaluated`);
     } finally {
       active.pop();

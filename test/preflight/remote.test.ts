@@ -125,6 +125,14 @@ test("a user can upload to a folder that it was given", async () => {
   expect(verdicts(await check({ "main.tf": server() + remote(steps, 'user = "app"') }))).toBe("");
 });
 
+test("a step whose host cannot be evaluated is unchecked, since it never starts", async () => {
+  const main = remote(inline("set -e\r")).replace("hcloud_server.s.ipv4_address", "[][0]");
+  expect(await check({ "main.tf": main })).toMatchObject({
+    findings: [],
+    unchecked: [{ reason: expect.stringContaining("host cannot") }],
+  });
+});
+
 test("only root can upload to /etc", async () => {
   const as = (user: string) =>
     check({ "main.tf": server() + remote(upload('content = "x"', "/etc/x"), `user = "${user}"`) });

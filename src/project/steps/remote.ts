@@ -95,6 +95,8 @@ export function remoteStep(
   });
   const cells = [main, ...others, ...connection] as const;
   const settings = settingsOf(cells, resource);
+  // Such a step never starts, and is already listed as unchecked.
+  if (connection.some(({ refused }) => refused)) return undefined;
   const [first = new Map<string, Value>()] = settings;
   const address = first.get("host") ?? NULL;
   const scripts = kind === "file" ? [] : settings.map((outcome) => scriptsOf(outcome, host, disk));
