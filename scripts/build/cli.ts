@@ -1,23 +1,4 @@
-import { build, type Metafile } from "esbuild";
+import type { Metafile } from "esbuild";
+import { splitBundle } from "../split-bundle.ts";
 
-// Bundled CommonJS libraries still call `require` for Node's own modules.
-const defineRequire = 'import{createRequire as __require}from"node:module";const require=__require(import.meta.url);';
-
-/** Bundled and split by command, since start-up is most of what a short command costs. */
-export async function bundle(): Promise<Metafile> {
-  const { metafile } = await build({
-    entryPoints: { slipway: "src/cli/main.ts" },
-    outdir: "dist",
-    chunkNames: "chunks/[name]-[hash]",
-    bundle: true,
-    splitting: true,
-    minify: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    metafile: true,
-    external: ["*.node", "cpu-features"],
-    banner: { js: defineRequire },
-  });
-  return metafile;
-}
+export const bundle = (): Promise<Metafile> => splitBundle({ slipway: "src/cli/main.ts" });

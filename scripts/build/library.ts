@@ -1,26 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { build, type Metafile } from "esbuild";
+import type { Metafile } from "esbuild";
 import type { Operation } from "../../src/operations/define.ts";
 import { type Field, type FieldType, fieldsOf } from "../../src/operations/fields.ts";
 import { clusterOperations, operations } from "../../src/operations/index.ts";
+import { splitBundle } from "../split-bundle.ts";
 
 /** Bundled like the CLI. Its declarations are plain interfaces, so a consumer needs the types of no other package. */
 export async function bundle(): Promise<Metafile> {
-  const { metafile } = await build({
-    entryPoints: ["src/index.ts"],
-    outdir: "dist",
-    chunkNames: "chunks/[name]-[hash]",
-    bundle: true,
-    splitting: true,
-    minify: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    metafile: true,
-    external: ["*.node", "cpu-features"],
-    banner: { js: 'import{createRequire as __require}from"node:module";const require=__require(import.meta.url);' },
-  });
+  const metafile = await splitBundle(["src/index.ts"]);
   const flags = "--ignoreConfig --noCheck --declaration --emitDeclarationOnly --module nodenext --rootDir src";
   const tsc = ["node_modules/typescript/bin/tsc", ...flags.split(" "), "--outDir", "dist/types"];
   execFileSync(process.execPath, [...tsc, "src/operations/calls.ts"], { stdio: "inherit" });
