@@ -3,6 +3,7 @@ import { evaluateConstant } from "../hcl/evaluate.ts";
 import { parseFile } from "../hcl/parse.ts";
 import { type Block, type Expression, literalText, referenceOf } from "../hcl/syntax.ts";
 import { knownText } from "../hcl/value.ts";
+import { compareReleases } from "../support/release-order.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { readSource, statOf } from "./read.ts";
 
@@ -66,5 +67,5 @@ export function newestAllowed(block: Block, module: ModuleInstance): readonly [n
     if (operator === "~>" && patch === undefined) return [[Number(major), Number.POSITIVE_INFINITY]];
     return [[Number(major), Number(minor ?? 0) - (operator === "<" && !Number(patch) ? 1 : 0)]];
   });
-  return ceilings.sort((a, b) => a[0] - b[0] || a[1] - b[1])[0];
+  return ceilings.sort(compareReleases)[0];
 }

@@ -1,13 +1,14 @@
 import { newestAllowed } from "../project/provider-use.ts";
 import { optionalText } from "../project/steps/step.ts";
 import { isKnown, visible } from "../shell/text.ts";
+import { compareReleases, type Release } from "../support/release-order.ts";
 import { cannotStart } from "./engine/advice.ts";
 import type { Rule } from "./rule.ts";
 
 const GROUP = "client.authentication.k8s.io";
 
 /** The first releases that are known to refuse v1alpha1. */
-const DROPPED_ALPHA = new Map([
+const DROPPED_ALPHA = new Map<string, Release>([
   ["kubernetes", [2, 13]],
   ["helm", [2, 6]],
 ]);
@@ -39,14 +40,14 @@ A provider that nothing uses, or that also has a token or a client certificate, 
     const help = `Set api_version = "${GROUP}/v1beta1".`;
     if (version !== `${GROUP}/v1alpha1`)
       return [{ at, help, message: `api_version "${visible(version)}" is not a version of the credential API` }];
-    const [major, minor = 0] = DROPPED_ALPHA.get(step.owner.labels[0] ?? "") ?? [];
+    const dropped = DROPPED_ALPHA.get(step.owner.labels[0] ?? "");
     const newest = newestAllowed(step.owner, step.module);
-    if (major !== undefined && newest && (newest[0] - major || newest[1] - minor) < 0) return [];
+    if (dropped && newest && compareReleases(newest, dropped) < 0) return [];
     return [
       {
         at,
         help,
-        doubtful: major === undefined,
+        doubtful: dropped === undefined,
         message: "api_version v1alpha1 was removed in Kubernetes 1.24, and current providers refuse it",
       },
     ];

@@ -1,3 +1,4 @@
+import { compareReleases, type Release } from "../support/release-order.ts";
 import type { Dialect } from "./machine.ts";
 
 /** A shell as it was started, and why it is this one. */
@@ -131,8 +132,7 @@ export type FeatureName = keyof typeof table;
 /** What bash has beyond the POSIX shell. */
 export const features: Readonly<Record<FeatureName, Feature>> = table;
 
-const atLeast = (version: readonly [number, number], wanted: readonly [number, number]): boolean =>
-  (version[0] - wanted[0] || version[1] - wanted[1]) >= 0;
+const atLeast = (version: Release, wanted: Release): boolean => compareReleases(version, wanted) >= 0;
 
 /** zsh and ksh are languages of their own, of which nothing is claimed. */
 export function supports(

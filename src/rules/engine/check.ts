@@ -103,7 +103,7 @@ function attempt(result: CheckResult, work: () => void): void {
   }
 }
 
-/** Checks a root module, or every one below a folder. Nothing from the project is run.  */
+/** Checks a root module, or every one below a folder. Nothing from the project is run. */
 export function check(options: CheckOptions): CheckResult {
   const { directory, cwd, env } = options;
   const result: CheckResult = {
